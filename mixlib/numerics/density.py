@@ -154,19 +154,21 @@ class Density:
     ) -> float:
         """Return the mean of f, which may jump at `cuts`, or raise if it is not finite."""
 
-        def terms(points: Floats, _: object) -> Floats:
-            values = np.exp(self.log_regular(points))
-            values[values > 0] *= evaluate(f, points[values > 0])
-            return values
+        def terms(points: Floats, _: object = None) -> Floats:
+            density, values = np.exp(self.log_regular(points)), np.zeros(points.shape)
+            values[density > 0] = evaluate(f, points[density > 0])
+            if (infinite := np.isinf(values)).any():
+                raise ValueError(f"{what} is infinite, or overflows at {points[infinite][0]:.6g}")
+            return np.stack([density * values, density], axis=-1)
 
         edges = self.mesh.edges
         intervals = Intervals.between(np.append(edges, np.clip(cuts, edges[0], edges[-1])))
         found = integrate(terms, intervals, what, rtol=tolerance / 100)
-        if not np.isfinite(found.parts).all():
-            raise ValueError(f"{what} is infinite")
         cut_off = edges[abs(edges) == FAR, None] * [1, 1e-3]  # what lies beyond is judged by these
-        doubt = abs(cut_off * terms(cut_off, None)).sum() if len(cut_off) else 0
-        sums = np.array([found.total[0], abs(found.parts).sum(), doubt])
+        doubt = abs(cut_off * terms(cut_off)[..., 0]).sum() if len(cut_off) else 0
+        # A narrow density's mass depends on how its nodes round, so divide by what these found.
+        (total, mass), own = found.total[0], np.exp(self.mesh.log_masses - self.log_total).sum()
+        sums = np.array([total * own / mass, abs(found.parts[:, 0]).sum(), doubt])
         for pole in self.mesh.poles:
             sums += np.array(pole.integrate(f)) / math.exp(self.log_total)
         total, size, doubt = sums.tolist()

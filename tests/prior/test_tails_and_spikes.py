@@ -143,3 +143,23 @@ def test_a_posterior_is_drawn_by_inverting_its_cdf(prior):
     levels, exact = np.array([1e-9, 0.2, 0.999]), mx.Mixture(COIN, prior).posterior([0, 0])
     assert posterior.pieces[0][1].ppf(levels) == relatively(exact.ppf(levels))
     assert posterior.rvs(0).shape == (0,)
+
+
+def against_the_edge(n, prior=None):
+    """Data far below the prior's range leave an exponential law at 5, with the rate 100 n."""
+    return mx.Mixture(NORMAL, prior or stats.uniform(5, 1)).posterior([-95], counts=[n])
+
+
+@pytest.mark.parametrize("n", np.geomspace(1e5, 9e6, 12).round())
+def test_a_narrow_posterior_keeps_its_moments(n):
+    posterior, rate = against_the_edge(n), 100 * n
+    assert posterior.mean() == pytest.approx(5 + 1 / rate, abs=5e-15)
+    assert posterior.var() == relatively(rate**-2, 1e-6)
+
+
+@pytest.mark.parametrize("n", [1e8, 1e10, 1e12])
+def test_a_posterior_too_narrow_for_floats_is_refused_unless_it_has_no_weight(n):
+    with pytest.raises(ValueError, match="posterior wider than"):
+        against_the_edge(n)
+    both = mx.blend([stats.uniform(5, 1), stats.uniform(-100, 10)], [0.5, 0.5])
+    assert against_the_edge(n, both).cdf(-95) == relatively(0.5, 1e-7)

@@ -6,12 +6,14 @@ from functools import partial
 import numpy as np
 
 from mixlib.exact.quadrature.likelihoods import IMPOSSIBLE, Likelihoods
-from mixlib.exact.quadrature.posteriors import update
+from mixlib.exact.quadrature.posteriors import LOG_NEGLIGIBLE, update
 from mixlib.family import ExponentialFamily
 from mixlib.numerics import Floats
 from mixlib.numerics.density import Density
 from mixlib.prior import History, Prior
 from mixlib.prior.update import IMPOSSIBLE_DATA, bayes_rule, times
+
+NARROWEST = 2e-10  # a posterior's spread, as a share of theta: on less, floats misplace its mass
 
 
 def with_earlier_data(family: ExponentialFamily, prior: Prior, total: float, n: float) -> History:
@@ -27,6 +29,7 @@ def posterior(history: History) -> Prior:
     """Return the law of theta given one or more observations."""
     family, prior, total, n = history
     peak = Likelihoods.of(family, [total], n, family.estimate(total, n))
+    unresolved: set[Density] = set()
 
     def update_density(density: Density) -> tuple[float, Density]:
         alone = Prior([(0, density)])
@@ -36,9 +39,14 @@ def posterior(history: History) -> Prior:
         found = update(alone, centred)
         hints = np.concatenate([density.mesh.edges, *found.parts[0].intervals[:2]])
         own = times(density, partial(_log_ratio, centred), found.log_factor.item(), hints)
+        mean, variance = found.moments()
+        if variance < (NARROWEST * mean) ** 2:
+            unresolved.add(own)
         return first.log_factor.item(), own
 
     result = bayes_rule(prior, partial(_log_ratio, peak), update_density, log_peak=0)
+    if any(log > LOG_NEGLIGIBLE and piece in unresolved for log, piece in result.pieces):
+        raise ValueError(f"data must leave a posterior wider than {NARROWEST:g} of theta")
     result.history = history
     return result
 
