@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from mixlib import checks
 from mixlib.numerics import Floats
@@ -135,10 +136,7 @@ class Record:
         log_joint = np.outer(self._ones, np.log1p(tilts))
         log_joint += np.outer(self._n - self._ones, np.log1p(-tilts))
         log_joint -= LOG2 * np.arange(1, len(tilts) + 1)
-        top = log_joint.max(axis=1)
-        joint = np.exp(log_joint - top[:, None])
-        total = joint.sum(axis=1)
-        return top + np.log(total), joint / total[:, None]
+        return special.logsumexp(log_joint, axis=1), special.softmax(log_joint, axis=1)
 
     def _log_posterior(self, lengths: list[int], prior: Floats) -> tuple[Floats, Floats, Floats]:
         left_over = 0.5 - prior.sum()

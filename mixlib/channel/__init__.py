@@ -18,7 +18,7 @@ GAP = 1e-9  # the widest bracket that is returned
 MAX_SHORT_SIDE = 2048
 MAX_STEPS = 200
 RELATIVE_RIDGE, RIDGE = 1e-14, 1e-13  # added to the curvature: repeated rows make it singular
-LEAST_SHRINK = 1e-3  # of weight times slack, in one step
+SHRINK = 0.1  # of weight times slack, in one step
 SAFE_SHARE = 0.99  # of the step that would take a weight or a slack to 0
 
 
@@ -126,13 +126,13 @@ def _redundancies(laws: Floats, entropies: Floats, mixture: Floats) -> Floats:
 
 
 def _interior_point(laws: Floats, entropies: Floats) -> Floats:
-    """Return the best weights on the rows, by Mehrotra's predictor and corrector.
+    """Return the best weights on the rows, by a primal-dual interior-point method.
 
     At the optimum each row's redundancy falls short of the capacity by a slack, and weight times
     slack is 0. Newton's method follows that product down to 0 with both factors kept positive.
     """
     size = len(laws)
-    weights, slack, ones = np.full(size, 1 / size), np.empty(size), np.ones(size)
+    weights, slack = np.full(size, 1 / size), np.empty(size)
     for step in range(MAX_STEPS):
         mixture = weights @ laws
         excess = _redundancies(laws, entropies, mixture)
@@ -146,33 +146,13 @@ def _interior_point(laws: Floats, entropies: Floats) -> Floats:
         curvature.flat[:: size + 1] *= 1 + RELATIVE_RIDGE
         curvature.flat[:: size + 1] += slack / weights + RIDGE
         factor, _ = lapack.dpotrf(curvature, overwrite_a=True, clean=False)
-        spread = lapack.dpotrs(factor, ones)[0]
-
-        change, slack_change, length = _direction(factor, spread, excess, weights, slack, 0.0)
-        product = weights @ slack
-        shrink = (weights + length * change) @ (slack + length * slack_change) / product
-        target = max(shrink**3, LEAST_SHRINK) * max(product, gap / 10) / size
-        target -= length * change * slack_change
-        change, slack_change, length = _direction(factor, spread, excess, weights, slack, target)
+        pull = SHRINK * max(weights @ slack, gap / 10) / size / weights
+        change, spread = lapack.dpotrs(factor, np.c_[excess + pull, np.ones(size)])[0].T
+        change -= spread * (change.sum() / spread.sum())  # the weights keep their sum
+        slack_change = pull - slack * (1 + change / weights)
+        fall = -min((change / weights).min(), (slack_change / slack).min())
+        length = SAFE_SHARE / max(fall, SAFE_SHARE)
         weights = weights + length * change
         weights /= weights.sum()
         slack += length * slack_change
     return weights
-
-
-def _direction(
-    factor: Floats,
-    spread: Floats,
-    excess: Floats,
-    weights: Floats,
-    slack: Floats,
-    target: Floats | float,
-) -> tuple[Floats, Floats, float]:
-    """Return Newton's step towards weights * slack = target, and the share that is safe to take."""
-    pull = target / weights
-    change = lapack.dpotrs(factor, excess + pull)[0]
-    change -= spread * (change.sum() / spread.sum())  # the weights keep their sum
-    growth = change / weights
-    slack_change = pull - slack * (1 + growth)
-    fall = -min(growth.min(), (slack_change / slack).min())
-    return change, slack_change, SAFE_SHARE / max(fall, SAFE_SHARE)

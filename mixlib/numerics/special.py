@@ -18,8 +18,7 @@ LOG_2PIE = LOG_2PI + 1
 HUGE = 1e280  # stands in for an infinite logarithm, so that 0 log 0 comes out as 0
 SHORT_STEP = 1e-3  # as a share of its start: a difference over a shorter step loses its digits
 # Where the series below are right to rounding error.
-EXP_WITHIN, ATANH_WITHIN, STIRLING_FROM = 0.25, 0.2, 10
-_EXP_SERIES = [1 / math.factorial(j) for j in range(2, 14)]
+NEAR, ATANH_WITHIN, STIRLING_FROM = 0.5, 0.2, 10
 _ATANH_SERIES = [2 / j for j in range(3, 27, 2)]
 _BERNOULLI_NUMBERS = [1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510]
 _STIRLING_SERIES = [b / (2 * j * (2 * j - 1)) for j, b in enumerate(_BERNOULLI_NUMBERS, 1)]
@@ -28,32 +27,23 @@ _DIGAMMA_SERIES = [b / (2 * j) for j, b in enumerate(_BERNOULLI_NUMBERS, 1)]
 
 def exp_tail(x: ArrayLike) -> Floats:
     """Return exp(x) - 1 - x."""
-    x = np.asarray(x, float)
-    near = np.clip(x, -EXP_WITHIN, EXP_WITHIN)
-    series = near * near * polyval(near, _EXP_SERIES)
-    return np.where(x == near, series, np.expm1(x) - x)
-
-
-def _atanh_tail(x: Floats) -> tuple[Floats, Floats]:
-    """Return y and A with log(1 + x) = 2y + yA; A is right only for a small y."""
-    y = x / (2 + x)
-    square = y * y
-    return y, square * polyval(square, _ATANH_SERIES)
+    near = np.clip(x, -NEAR, NEAR)
+    return np.where(x == near, near**2 / 2 * special.hyp1f1(1, 3, near), np.expm1(x) - x)
 
 
 def log_tail(x: ArrayLike) -> Floats:
     """Return log(1 + x) - x, for x >= -1."""
     x = np.asarray(x, float)
-    y, tail = _atanh_tail(x)
+    y = x / (2 + x)  # log(1 + x) is 2 atanh y
+    tail = y * y * polyval(y * y, _ATANH_SERIES)
     with np.errstate(divide="ignore"):
         return np.where(abs(y) < ATANH_WITHIN, y * (tail - x), np.log1p(x) - x)
 
 
 def log_tail3(x: ArrayLike) -> Floats:
     """Return log(1 + x) - x + x^2/2, for x > -1."""
-    x = np.asarray(x, float)
-    y, tail = _atanh_tail(x)
-    return np.where(abs(y) < ATANH_WITHIN, y * (tail + x * x / 2), np.log1p(x) - x + x * x / 2)
+    near, plain = np.clip(x, -NEAR, NEAR), np.log1p(x) - x + np.square(x) / 2
+    return np.where(x == near, near**3 / 3 * special.hyp2f1(1, 3, 4, -near), plain)
 
 
 def stirling_error(z: ArrayLike) -> Floats:
