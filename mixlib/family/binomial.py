@@ -86,7 +86,7 @@ class BetaBinomial(Conjugate):
     """Binomial counts with a Beta prior: the coin's answers, at `trials` times the size."""
 
     def __init__(self, family: Binomial, coin: BetaBernoulli) -> None:
-        super().__init__(family, coin.prior)
+        super().__init__(family, coin.given)
         self.coin, self.trials = coin, family.trials
 
     @classmethod

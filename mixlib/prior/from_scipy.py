@@ -32,12 +32,7 @@ def read(prior: Any) -> Density | tuple[Floats, Floats]:
             f"such as stats.beta(2, 2), or a DiscretePrior, blend or jeffreys; got {prior!r:.60}"
         )
     prior = _in_double_precision(prior) if frozen else prior
-    with np.errstate(all="ignore"):
-        low, high = prior.support()
-    if np.ndim(low) or np.ndim(high):
-        raise ValueError("prior must be one distribution; its parameters are arrays")
-    if not low <= high or (frozen and not np.isfinite(_parameters(prior)[1:]).all()):
-        raise ValueError("prior must have valid parameters; scipy rejects these")
+    low, high = _checked_support(prior, frozen)
     kinds = [kind.__name__ for kind in type(prior.dist if frozen else prior).__mro__]
     if "rv_discrete" in kinds or "DiscreteDistribution" in kinds:
         return _atoms(prior, low, high)
@@ -52,6 +47,16 @@ def read(prior: Any) -> Density | tuple[Floats, Floats]:
     cdf = None if type(prior.dist)._cdf is stats.rv_continuous._cdf else prior.cdf
     beyond = _beyond(prior) if cdf and max(-low, high) > FAR else (0, 0)
     return Density(formula, float(low), float(high), prior.ppf, cdf, beyond=beyond)
+
+
+def _checked_support(prior: Any, frozen: bool) -> tuple[float, float]:
+    with np.errstate(all="ignore"):
+        low, high = prior.support()
+    if np.ndim(low) or np.ndim(high):
+        raise ValueError("prior must be one distribution; its parameters are arrays")
+    if not low <= high or (frozen and not np.isfinite(_parameters(prior)[1:]).all()):
+        raise ValueError("prior must have valid parameters; scipy rejects these")
+    return low, high
 
 
 def _in_double_precision(frozen: rv_frozen) -> rv_frozen:
@@ -156,7 +161,7 @@ def standard_form(prior: Any) -> Form | None:
     frozen = isinstance(getattr(prior, "dist", None), stats.rv_continuous)
     if not (frozen or isinstance(prior, stats.Normal | stats.Uniform)):
         return None
-    read(prior)  # refuses bad parameters, and arrays of them
+    _checked_support(prior, frozen)
     if isinstance(prior, stats.Normal):
         return Form(type(stats.norm), [], float(prior.mean()), float(prior.standard_deviation()))
     if isinstance(prior, stats.Uniform):

@@ -5,19 +5,30 @@ algebra, so that neither the time nor the rounding error grows with n.
 """
 
 from abc import abstractmethod
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from mixlib import checks
 from mixlib.exact.sums import SumMethod
-from mixlib.family import Sample
+from mixlib.family import ExponentialFamily, Sample
+from mixlib.prior import Prior
+from mixlib.prior.convert import as_prior
 
 MAX_COST = 1e6  # nats; the tilted divergence is a difference of two numbers of this size
 
 
 class Conjugate(SumMethod):
     """A one-parameter exponential family under its conjugate prior."""
+
+    def __init__(self, family: ExponentialFamily, given: object) -> None:
+        self.family, self.given = family, given
+
+    @cached_property
+    def prior(self) -> Prior:  # type: ignore[override]
+        """The reader's prior in the general form, which few of a pair's formulas need."""
+        return as_prior(self.given, self.family)
 
     @classmethod
     @abstractmethod

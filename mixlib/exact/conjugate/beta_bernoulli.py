@@ -14,8 +14,6 @@ from mixlib.exact.conjugate.gamma import gamma_normality_gap
 from mixlib.family import ExponentialFamily, Sample
 from mixlib.numerics import Floats, Real
 from mixlib.numerics.special import digamma_error
-from mixlib.prior import Prior
-from mixlib.prior.convert import as_prior
 from mixlib.prior.from_scipy import standard_form
 
 LEAST_SHARE = 1e-8  # of the terms that it is a difference of, for a normality gap to keep digits
@@ -40,7 +38,7 @@ class BetaBernoulli(Conjugate):
     `die` with two faces, 0 and 1, whose pseudo-counts `alpha` are b and a.
     """
 
-    def __init__(self, family: ExponentialFamily, prior: Prior, a: float, b: float) -> None:
+    def __init__(self, family: ExponentialFamily, prior: object, a: float, b: float) -> None:
         super().__init__(family, prior)
         self.a, self.b, self.alpha = a, b, np.array([b, a])
         self.die = DirichletCategorical(family, prior, self.alpha)
@@ -51,7 +49,7 @@ class BetaBernoulli(Conjugate):
         if form is None or form.kind not in _BETAS or (form.loc, form.scale) != (0, 1):
             return None
         a, b = checks.numbers(_BETAS[form.kind](*form.shapes), "prior's parameters")
-        return cls(family, as_prior(prior, family), float(a), float(b))
+        return cls(family, prior, float(a), float(b))
 
     def redundancy(self, theta: Floats, n: Floats) -> Floats:
         return self.die.redundancy(_both(theta), n)

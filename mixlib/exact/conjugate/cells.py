@@ -8,7 +8,7 @@ so that no answer is the difference of two much larger numbers.
 
 import numpy as np
 
-from mixlib.exact.conjugate.gaps import Count
+from mixlib.exact.conjugate.gaps import count_log_gamma_gap, count_log_gap
 from mixlib.numerics import Floats
 from mixlib.numerics.special import (
     deviance,
@@ -34,6 +34,8 @@ class Cells:
     The count is binomial with the chances p = rate and q, or Poisson if no `q` is given. On average
     the posterior has `z` pseudo-counts in the cell, and is worth `size` observations.
     `offset` is A * rate - a: how far the truth lies from the prior's mean, in pseudo-counts.
+
+    Each method sums the cells' parts of a quantity. A die then adds a term for the whole die.
     docs/numerics-conjugate.md sets out the formulas.
     """
 
@@ -48,15 +50,12 @@ class Cells:
         else:
             self.p, self.q, self.offset = rate, q, rate * others(a) - q * a
 
-    def _count(self) -> Count:
-        a = np.tile(self.a, len(self.n))
-        return Count(self.mean.ravel(), a, self.p.ravel(), self.q.ravel())
-
-    def _log_gamma_gap(self, skip: int) -> Floats:
-        return self._count().log_gamma_gap(skip).reshape(self.z.shape)
-
     def loss_at_mean(self) -> Floats:
-        """Return log p/m where every count equals its mean."""
+        """Return the part of log p/m, where every count equals its mean.
+
+        The posterior mean lies between the data's estimate and the prior's, and each pays for its
+        distance from it. Stirling's formula leaves the third term, about (1/2) log(z/a).
+        """
         pull = self.n * self.offset / self.size  # the mean count, less n times the posterior mean
         estimate = self.z / self.size
         data = deviance(self.mean, self.n * estimate, -pull)
@@ -64,13 +63,14 @@ class Cells:
         return (data + prior + log_rising_error(self.a, self.mean)).sum(axis=1)
 
     def redundancy(self) -> Floats:
-        """Return the mean of log p/m, in which only log Gamma(S + a) is not linear in S."""
-        return self.loss_at_mean() - self._log_gamma_gap(0).sum(axis=1)
+        """Return the part of E log p/m, in which only log Gamma(S + a) is not linear in S."""
+        gaps = count_log_gamma_gap(self.mean, self.a, self.p, self.q)
+        return self.loss_at_mean() - gaps.sum(axis=1)
 
     def risk(self) -> Floats:
         """Return the divergence of the mean forecast, plus what its randomness adds."""
         bias = deviance(self.rate, self.z / self.size, -self.offset / self.size)
-        return (bias + self.rate * self._count().log_gap().reshape(self.z.shape)).sum(axis=1)
+        return (bias + self.rate * count_log_gap(self.mean, self.a, self.p, self.q)).sum(axis=1)
 
     def remainder(self, order: int) -> Floats:
         """Return `redundancy` less the theorem's terms, up to that in 1/n if `order` is 1."""
@@ -85,4 +85,4 @@ class Cells:
             terms = a / (z * mean) * (offset**2 / 2 + 1 / 12 - q * a / 2 + jensen)
             terms += log_tail(a / mean) / 2 - stirling_tail(z)
             terms -= deviance_tail(z, self.size * self.rate, offset)
-        return (terms - self._log_gamma_gap(order + 1)).sum(axis=1)
+        return (terms - count_log_gamma_gap(mean, a, self.p, q, skip=order + 1)).sum(axis=1)

@@ -17,8 +17,6 @@ from mixlib.exact.conjugate import Conjugate
 from mixlib.family import ExponentialFamily, Sample
 from mixlib.numerics import Floats, Real
 from mixlib.numerics.special import LOG_2PIE, digamma_error, log_gamma_density, stirling_error
-from mixlib.prior import Prior
-from mixlib.prior.convert import as_prior
 from mixlib.prior.from_scipy import standard_form
 
 # From the shapes of each of scipy's laws, the shape and the scale of the Gamma that it is.
@@ -43,7 +41,7 @@ def gamma_normality_gap(a: Real) -> Floats:
 class GammaPrior(Conjugate):
     """A family whose theta has the prior Gamma(a, rate)."""
 
-    def __init__(self, family: ExponentialFamily, prior: Prior, a: float, rate: float) -> None:
+    def __init__(self, family: ExponentialFamily, prior: object, a: float, rate: float) -> None:
         super().__init__(family, prior)
         self.a, self.rate = a, rate
 
@@ -54,7 +52,7 @@ class GammaPrior(Conjugate):
             return None
         a, unit = checks.numbers(_GAMMAS[form.kind](*form.shapes), "prior's parameters").tolist()
         rate = checks.number(1 / (unit * form.scale), "prior's rate")
-        return cls(family, as_prior(prior, family), a, rate)
+        return cls(family, prior, a, rate)
 
     @abstractmethod
     def updated(self, sample: Sample) -> tuple[float, float]:

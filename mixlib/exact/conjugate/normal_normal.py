@@ -11,8 +11,6 @@ from mixlib.exact.conjugate import Conjugate
 from mixlib.family import Sample
 from mixlib.numerics import Floats
 from mixlib.numerics.special import LOG_2PIE, deviance, log_tail
-from mixlib.prior import Prior
-from mixlib.prior.convert import as_prior
 from mixlib.prior.from_scipy import standard_form
 
 if TYPE_CHECKING:
@@ -28,7 +26,7 @@ class NormalNormal(Conjugate):
     (1/2) log(1 + n/strength) + (z^2 - 1) n / 2(n + strength).
     """
 
-    def __init__(self, family: "Normal", prior: Prior, centre: float, spread: float) -> None:
+    def __init__(self, family: "Normal", prior: object, centre: float, spread: float) -> None:
         super().__init__(family, prior)
         self.centre, self.spread, self.sigma = centre, spread, family.sigma
         self.strength = (self.sigma / spread) ** 2
@@ -38,7 +36,7 @@ class NormalNormal(Conjugate):
         form = standard_form(prior)
         if form is None or form.kind is not type(stats.norm):
             return None
-        return cls(family, as_prior(prior, family), form.loc, form.scale)
+        return cls(family, prior, form.loc, form.scale)
 
     def _surprise(self, theta: Floats) -> Floats:
         return ((theta - self.centre) / self.spread) ** 2
