@@ -48,7 +48,7 @@ def _shape_of(family: "Family", n: Floats, **arrays: Floats) -> tuple[int, ...]:
     return checks.common_shape(**shapes, n=n.shape)
 
 
-def flatten(family: "Family", n: Floats, **arrays: Floats) -> tuple[tuple[int, ...], list[Floats]]:
+def to_rows(family: "Family", n: Floats, **arrays: Floats) -> tuple[tuple[int, ...], list[Floats]]:
     """Return the shape of the answer, and the arrays and then n with one row a case."""
     shape, cell = _shape_of(family, n, **arrays), family.theta_shape
     columns = [np.broadcast_to(x, shape + cell).reshape(-1, *cell) for x in arrays.values()]
@@ -59,7 +59,7 @@ def apply(
     formula: Formula, family: "Family", n: Floats, at_zero: Formula | None = None, **arrays: Floats
 ) -> Real:
     """Return formula(*arrays, n), broadcast. Where n is 0, use `at_zero` or give 0."""
-    shape, columns = flatten(family, n, **arrays)
+    shape, columns = to_rows(family, n, **arrays)
     answers, empty = np.zeros(len(columns[-1])), columns[-1] == 0
     block = family.cases_at_once or 1 + BLOCK // math.prod(family.theta_shape)
     with np.errstate(all="ignore"):

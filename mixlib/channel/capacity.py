@@ -77,7 +77,7 @@ def capacity(
 def _interval(family: ExponentialFamily, support: tuple[float, float] | None) -> Floats:
     if not isinstance(family, ExponentialFamily):
         raise ValueError(f"family must be a one-parameter exponential family; got {family!r:.60}")
-    if support is None and not (family.closed and np.isfinite(family.space).all()):
+    if support is None and not family.contains(np.array(family.space)).all():
         raise ValueError(
             "support must be given as (low, high): without it the capacity is infinite"
         )

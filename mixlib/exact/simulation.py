@@ -53,7 +53,7 @@ class Experiment(NamedTuple):
 def simulate(method: "Method", theta: ArrayLike, n: ArrayLike, draws: int, rng: object) -> Estimate:
     """Estimate the redundancy for each theta and n: see `Mixture.simulate`."""
     thetas, sizes = broadcast.check_cases(method.family, theta, n, most=MAX_N)
-    shape, (thetas, sizes) = broadcast.flatten(method.family, sizes, theta=thetas)
+    shape, (thetas, sizes) = broadcast.to_rows(method.family, sizes, theta=thetas)
     draws = checks.whole_number(draws, "draws", MIN_DRAWS, MAX_DRAWS)
     # Every case starts from one seed, so that its answer does not depend on which others are asked.
     seed = checks.generator(rng).integers(2**63)

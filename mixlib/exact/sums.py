@@ -38,7 +38,7 @@ class SumMethod(Method, ABC):
     def marginal_cuts(self, n: float) -> Floats:
         """Return sums that bracket the law of S, close enough that no peak hides between two."""
 
-    def log_sum_density(self, totals: Floats, n: float) -> tuple[Floats, Floats]:
+    def log_marginal_of_sum(self, totals: Floats, n: float) -> tuple[Floats, Floats]:
         """Return the log probability, or density, of each sum, and its error beyond rounding."""
         theta, size = self.family.estimate(totals, n), np.full(len(totals), n)
         at_estimate = self.family.log_sum_density(totals, theta, size)
@@ -97,8 +97,8 @@ def divergence(first: SumMethod, second: SumMethod, n: float) -> float:
     """Return the divergence between two mixtures' laws of the sum, for n >= 1."""
 
     def terms(totals: Floats, _: object = None) -> Floats:
-        own, _ = first.log_sum_density(totals.ravel(), n)
-        rival, doubt = second.log_sum_density(totals.ravel(), n)
+        own, _ = first.log_marginal_of_sum(totals.ravel(), n)
+        rival, doubt = second.log_marginal_of_sum(totals.ravel(), n)
         chance = np.exp(own)
         loss = np.where(rival > -np.inf, chance * (own - rival), np.inf)
         return np.where(own > -np.inf, [chance, loss, chance * doubt], 0).T.reshape(

@@ -1,7 +1,7 @@
 """Parametric families. Each has a file of its own, which holds every fact about it."""
 
 from mixlib.family.base import Family, Sample, check_family
-from mixlib.family.sufficient_sum import RESOLUTION, ExponentialFamily, require_resolved
+from mixlib.family.exponential_family import RESOLUTION, ExponentialFamily, require_resolved
 
 __all__ = [
     "RESOLUTION",

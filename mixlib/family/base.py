@@ -45,13 +45,14 @@ class Family(ABC):
     dimension = 1  # free parameters
     theta_shape: tuple[int, ...] = ()  # the trailing axes that one theta takes up
     space = (-math.inf, math.inf)  # the ends of the parameter space
-    closed = False  # whether its finite ends belong to it
+    closed: bool | tuple[bool, bool] = False  # whether its finite ends belong to it, or which
     discrete = False  # whether observations are whole numbers
     labels: Labels = ()  # every possible observation, if they are finitely many
     max_n = checks.MAX_SAMPLE_SIZE
     cases_at_once: int | None = None  # handed to a method, if not as many as suit the cache
     marginals: Sequence["Family"] = ()  # with independent priors, a one-parameter family for each
-    # (b, c), if theta is proportional to the mean and 1/I(theta) = a + b theta + c theta^2.
+    # (b, c), if 1/I(theta) = a + b theta + c theta^2, and theta is proportional to the mean or is
+    # a rate of waiting.
     inverse_fisher_coefficients: tuple[float, float] | None = None
 
     def __repr__(self) -> str:
@@ -85,12 +86,16 @@ class Family(ABC):
     def check_theta(self, theta: ArrayLike, name: str = "theta") -> Floats:
         """Return `theta` as floats, or raise if it is outside the parameter space."""
         values = checks.numbers(theta, name)
-        low, high = self.space
-        inside = (values >= low) & (values <= high) if self.closed else self.is_interior(values)
-        ends = "[]" if self.closed else "()"
-        interval = f"{ends[0]}{low:g}, {high:g}{ends[1] if high < math.inf else ')'}"
-        checks.require(inside, values, name, f"in {interval} for {self!r}")
+        if not (inside := self.contains(values)).all():
+            (low, high), (has_low, has_high) = self.space, self.contains(np.array(self.space))
+            interval = f"{'[' if has_low else '('}{low:g}, {high:g}{']' if has_high else ')'}"
+            checks.require(inside, values, name, f"in {interval} for {self!r}")
         return values
+
+    def contains(self, theta: Real) -> Mask:
+        """Return whether each value of a single parameter is in the parameter space."""
+        low, high = np.where(np.isfinite(self.space) & self.closed, self.space, np.nan)
+        return self.is_interior(theta) | (theta == low) | (theta == high)
 
     def check_data(self, values: object) -> Floats:
         """Return observations as floats (labels by their places), or raise if one is impossible."""
@@ -144,7 +149,10 @@ class Family(ABC):
             return plain(self._fisher(self.check_theta(theta)))
 
     def log_det_fisher(self, theta: Floats) -> Floats:
-        """Return the log determinant of the Fisher information, at interior points."""
+        """Return the log determinant of the Fisher information, at interior points.
+
+        A family whose information overflows near an end of its space writes this in logs.
+        """
         information = self._fisher(theta)
         return np.linalg.slogdet(information)[1] if self.theta_shape else np.log(information)
 

@@ -130,7 +130,7 @@ class Categorical(Family):
         1.2000
         """
         thetas, sizes = broadcast.check_cases(self, theta, n)
-        shape, (thetas, sizes) = broadcast.flatten(self, sizes, theta=thetas)
+        shape, (thetas, sizes) = broadcast.to_rows(self, sizes, theta=thetas)
         tables = special.comb(sizes + self.dimension, self.dimension)
         few = (tables <= MAX_TABLES) & (tables * self.k <= MAX_ENTRIES)
         checks.require(few, sizes, "n", f"small enough to leave at most {MAX_TABLES:,} tables")

@@ -98,7 +98,7 @@ def integrate(
 
     def measure(some: Intervals) -> Floats:
         portions = (some.take(slice(i, i + batch)) for i in range(0, len(some.low), batch))
-        return np.concatenate([estimate(f, part, log, discrete, order) for part in portions])
+        return np.concatenate([apply_rule(f, part, log, discrete, order) for part in portions])
 
     with np.errstate(all="ignore"):
         found, finished = measure(intervals), []
@@ -127,7 +127,7 @@ def integrate(
 
 
 @np.errstate(all="ignore")
-def estimate(
+def apply_rule(
     f: Integrand, intervals: Intervals, log: bool, discrete: bool = False, order: int = ORDER
 ) -> Floats:
     """Return, on axis 1, each interval's integral, the log of its size and the log of its error."""

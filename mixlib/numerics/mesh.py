@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mixlib.numerics import EPS, Floats, Function, lobatto
-from mixlib.numerics.integrate import Integral, Intervals, estimate, integrate
+from mixlib.numerics.integrate import Integral, Intervals, apply_rule, integrate
 from mixlib.numerics.poles import Pole, find_pole, infinite_points
 
 TOLERANCE = 1e-13  # on an interval's mass, as a share of the whole
@@ -75,7 +75,7 @@ def _merge(logpdf: Function, edges: Floats, masses: Floats) -> tuple[Floats, Flo
     while len(trying):
         low, high = edges[trying - 1], edges[trying + 1]
         pairs, apart = Intervals.each(low, high), np.logaddexp(masses[trying - 1], masses[trying])
-        joint, _, error = estimate(lambda x, _: logpdf(x), pairs, log=True).T
+        joint, _, error = apply_rule(lambda x, _: logpdf(x), pairs, log=True).T
         rounding = lobatto.rounding(low, high) + lobatto.LOG_ROUNDING * np.nan_to_num(abs(apart))
         agree = np.isclose(joint, apart, rtol=0, atol=TOLERANCE + rounding)
         spare = trying[agree & (error <= joint + np.log(SMOOTH))]

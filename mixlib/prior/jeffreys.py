@@ -58,7 +58,7 @@ def jeffreys(family: Family, support: tuple[float, float] | None = None) -> Prio
             start = float(family.flatten(low))
         length = float(family.flatten(high) - start)
         quantile = partial(_quantile, family, start, length, low, high)
-    elif math.isfinite(high - low) and (family.closed or family.is_interior(ends).all()):
+    elif family.contains(ends).all():
         if family.is_interior(ends).all():
             log_volume = _interpolate(log_volume, low, high)
         root = Density(partial(_log_density, log_volume, 0), low, high, normalised=False)

@@ -315,7 +315,7 @@ def test_what_cannot_be_computed_is_refused(call, name):
 def test_a_redundancy_above_log_one_over_the_weight_is_not_hidden(monkeypatch):
     m = mx.Mixture(COIN, mx.DiscretePrior([0.3, 0.6]))
     assert (m.redundancy(0.3, [10**3, 10**6, 10**12]) <= math.log(2)).all()
-    mean = truth.mean
-    monkeypatch.setattr(truth, "mean", lambda *given: mean(*given) * (1 + 1e-9))
+    mean = truth.mean_over_samples
+    monkeypatch.setattr(truth, "mean_over_samples", lambda *given: mean(*given) * (1 + 1e-9))
     with pytest.raises(ArithmeticError, match="above log 1/w"):
         m.redundancy(0.3, 10**6)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from negative_binomial import NegativeBinomial
+from other_parameters import Failures, LogOdds
 from scipy import special, stats
 
 import mixlib as mx
@@ -32,7 +33,8 @@ COPY = from_source(POISSON.replace("class Poisson", "class Copy"), "Copy")
 RECIPE = from_source(re.search(r"```python\n(.*?)```", MANUAL, re.S)[1], "Geometric")
 DESIGN = np.c_[np.ones(10**5), np.sin(np.arange(10**5))]
 
-# A family, a smooth prior with light tails (its conjugate one, if it has one), and a theta.
+# A family, a smooth prior, and a theta. The oracle lists every count that the prior makes likely,
+# so their law must have a light tail. Use the conjugate prior, if the family recognises one.
 CASES = [
     (mx.Bernoulli(), stats.beta(2, 3), 0.3),
     (mx.Binomial(5), stats.beta(2, 3), 0.3),
@@ -46,6 +48,8 @@ CASES = [
     (COPY, stats.lognorm(0.5), 3.0),
     (RECIPE, stats.gamma(6, scale=0.25), 2.0),
     (NegativeBinomial(3), stats.gamma(6, scale=0.25), 2.0),
+    (Failures(), stats.beta(20, 5), 0.95),
+    (LogOdds(), stats.norm(0, 1), 0.4),
 ]
 
 
@@ -74,6 +78,7 @@ def laws_of_the_sum(family, thetas, n):
     law = family.sum_law(thetas[:, None], n)
     low, high = law.ppf(1e-15).min(), law.isf(1e-15).max()
     if family.discrete:
+        assert high < 10**5, "choose a prior under which large sums are rarer"
         return law.pmf(np.arange(high + 1))
     grid = np.geomspace(low, high, 1000) if low > 0 else np.linspace(low, high, 1000)
     return special.softmax(law.logpdf(grid) + np.log(np.gradient(grid)), axis=1)
@@ -158,10 +163,12 @@ def test_recognising_the_prior_changes_no_answer(family, prior, theta):
 
 @every_family_with_a_sum
 def test_the_facts_agree_with_each_other(family, prior, theta):
-    h, other, fisher = 1e-7, 1.1 * theta, family.fisher(theta)
-    assert 2 * family.divergence(theta, theta + h) / h**2 == pytest.approx(fisher, rel=1e-6)
-    flat = family.flatten(theta)
-    assert (family.flatten(theta + h) - flat) / h == pytest.approx(fisher**0.5, rel=1e-6)
+    fisher, flat = family.fisher(theta), family.flatten(theta)
+    h = 1e-4 / fisher**0.5
+    sides, other = theta + np.array([-h, h]), family.unflatten(flat + 0.1)
+    assert family.divergence(theta, sides).sum() / h**2 == pytest.approx(fisher, rel=1e-6)
+    assert np.diff(family.flatten(sides)).item() / (2 * h) == pytest.approx(fisher**0.5, rel=1e-6)
+    assert family.log_det_fisher(np.array(theta)) == pytest.approx(np.log(fisher))
     assert family.unflatten(flat) == pytest.approx(theta, rel=1e-14)
 
     law = family.sum_law(theta, 20)
@@ -176,6 +183,13 @@ def test_the_facts_agree_with_each_other(family, prior, theta):
     assert family.divergence(theta, other) == pytest.approx(-mean_ratio)
     least, greatest = family.sum_range(theta, 20, depth=10)
     assert 1e-8 < law.cdf(least - family.discrete) + law.sf(greatest) < 2 * np.exp(-10)
+
+
+@every_family_with_a_sum
+def test_the_most_extreme_samples_have_estimates_in_the_space(family, prior, theta):
+    ends = np.array([end for end in family.sample_space if np.isfinite(end)])
+    assert family.contains(family.estimate(5 * ends, 5)).all()
+    assert family.contains(family.unflatten(family.flatten(theta) + np.array([-50, 50]))).all()
 
 
 @over([case for case in CASES if case[0].inverse_fisher_coefficients])

@@ -19,7 +19,7 @@ from scipy import special
 from mixlib import checks
 from mixlib.exact.quadrature import learning, marginal, normality, risk, truth
 from mixlib.exact.quadrature.likelihoods import IMPOSSIBLE, Likelihoods, in_groups
-from mixlib.exact.quadrature.posteriors import Posteriors, batch_size, update
+from mixlib.exact.quadrature.posteriors import Posteriors, batch_size, posteriors_for
 from mixlib.exact.quadrature.predictive import CountPredictive, DensityPredictive
 from mixlib.exact.sums import SumMethod
 from mixlib.family import RESOLUTION, Sample, require_resolved
@@ -65,7 +65,9 @@ class Quadrature(SumMethod):
 
     def _mean_loss(self, theta: Floats, n: Floats) -> Floats:
         """Return the redundancy by its definition, the mean of -log B."""
-        return truth.mean(self.family, self.prior, lambda found: -found.log_factor, theta, n)
+        return truth.mean_over_samples(
+            self.family, self.prior, lambda posteriors: -posteriors.log_factor, theta, n
+        )
 
     def _small_redundancy(self, theta: Floats, n: Floats) -> Floats:
         """Return the mean of B - 1 - log B, which is the same since B has mean 1.
@@ -81,10 +83,12 @@ class Quadrature(SumMethod):
 
             return self.prior.mean_of(chance, "the redundancy") - chance(theta[[i]]).item()
 
-        def excess(found: Posteriors) -> Floats:
-            return exp_tail(found.log_factor)
+        def excess(posteriors: Posteriors) -> Floats:
+            return exp_tail(posteriors.log_factor)
 
-        within = truth.mean(family, self.prior, excess, theta, n, LEAST_REDUNDANCY, depth=depth)
+        within = truth.mean_over_samples(
+            family, self.prior, excess, theta, n, LEAST_REDUNDANCY, depth=depth
+        )
         return np.maximum(within + [beyond(i) for i in range(len(n))], 0)
 
     def risk(self, theta: Floats, n: Floats) -> Floats:
@@ -128,16 +132,16 @@ class Quadrature(SumMethod):
             return 0.0  # the sum is certain, so the posterior is the tilted prior
         require_resolved(family, theta, n, "theta")
         typical = [n * family.mean(theta)]
-        tilted = update(prior, Likelihoods.of(family, typical, n, theta))
+        tilted = posteriors_for(prior, Likelihoods.of(family, typical, n, theta))
         finite = tilted.log_factor > -np.inf
         checks.require(finite, theta, "theta", "at a finite divergence from some of the prior")
         # Any reference gives the same mean. This one keeps log B small when the prior is far off.
         centre = tilted.moments()[0][0]
-        level = update(prior, Likelihoods.of(family, typical, n, centre.item())).log_factor
-        rise = truth.mean(
+        level = posteriors_for(prior, Likelihoods.of(family, typical, n, centre.item())).log_factor
+        rise = truth.mean_over_samples(
             family,
             prior,
-            lambda found: found.log_factor - level,
+            lambda posteriors: posteriors.log_factor - level,
             thetas,
             sizes,
             TILTED_ATOL,
@@ -192,11 +196,11 @@ class Quadrature(SumMethod):
         references, logs = np.empty((2, len(totals)))
         for rows, likelihoods in in_groups(self.family, totals, n, batch_size(self.prior)):
             references[rows] = likelihoods.reference[:, None]
-            logs[rows] = update(self.prior, likelihoods).log_factor
+            logs[rows] = posteriors_for(self.prior, likelihoods).log_factor
         return references, logs
 
     @np.errstate(all="ignore")
-    def log_sum_density(self, totals: Floats, n: float) -> tuple[Floats, Floats]:
+    def log_marginal_of_sum(self, totals: Floats, n: float) -> tuple[Floats, Floats]:
         # Far out in a tail the likelihood is too narrow for floats, and S follows the prior.
         # The error of that is half the square of the log prior's change over a standard error.
         family, estimates = self.family, self.family.estimate(totals, n)
@@ -210,10 +214,10 @@ class Quadrature(SumMethod):
             )
             doubt[far] = ((nearer - log_prior) / step * shares[far]) ** 2 / 2
         near = logs == -np.inf
-        logs[near], doubt[near] = self._log_sum_density(totals[near], n), 0
+        logs[near], doubt[near] = self._log_marginal_of_sum(totals[near], n), 0
         return logs, doubt
 
-    def _log_sum_density(self, totals: Floats, n: float) -> Floats:
+    def _log_marginal_of_sum(self, totals: Floats, n: float) -> Floats:
         references, logs = self._log_factors(totals, np.full(len(totals), n))
         return logs + self.family.log_sum_density(totals, references, n)
 
@@ -248,6 +252,6 @@ class Quadrature(SumMethod):
     @np.errstate(all="ignore")
     def _log_next(self, x: Floats) -> Floats:
         """Return the log probability, or density, of a first observation."""
-        logs, doubt = self.log_sum_density(x, 1)
-        logs[doubt > DOUBT] = self._log_sum_density(x[doubt > DOUBT], 1)
+        logs, doubt = self.log_marginal_of_sum(x, 1)
+        logs[doubt > DOUBT] = self._log_marginal_of_sum(x[doubt > DOUBT], 1)
         return logs

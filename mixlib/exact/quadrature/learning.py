@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from mixlib.exact.quadrature.likelihoods import IMPOSSIBLE, Likelihoods
-from mixlib.exact.quadrature.posteriors import LOG_NEGLIGIBLE, update
+from mixlib.exact.quadrature.posteriors import LOG_NEGLIGIBLE, posteriors_for
 from mixlib.family import ExponentialFamily
 from mixlib.numerics import Floats
 from mixlib.numerics.density import Density
@@ -33,13 +33,13 @@ def posterior(history: History) -> Prior:
 
     def update_density(density: Density) -> tuple[float, Density]:
         alone = Prior([(0, density)])
-        first = update(alone, peak)
+        first = posteriors_for(alone, peak)
         # Ratios against the posterior's own centre stay small even when it is far from the data.
         centred = replace(peak, reference=first.moments()[0][0].clip(density.low, density.high))
-        found = update(alone, centred)
-        hints = np.concatenate([density.mesh.edges, *found.parts[0].intervals[:2]])
-        own = times(density, partial(_log_ratio, centred), found.log_factor.item(), hints)
-        mean, variance = found.moments()
+        posteriors = posteriors_for(alone, centred)
+        hints = np.concatenate([density.mesh.edges, *posteriors.parts[0].intervals[:2]])
+        own = times(density, partial(_log_ratio, centred), posteriors.log_factor.item(), hints)
+        mean, variance = posteriors.moments()
         if variance < (NARROWEST * mean) ** 2:
             unresolved.add(own)
         return first.log_factor.item(), own
@@ -62,7 +62,7 @@ def next_chances(history: History, values: Floats) -> Floats:
     family, prior, total, n = history
     middle = family.estimate(total + values.mean(), n + 1)
     # The posterior is an average of the next ones, so their nodes serve for it.
-    after = update(prior, Likelihoods.of(family, total + values, n + 1, middle))
+    after = posteriors_for(prior, Likelihoods.of(family, total + values, n + 1, middle))
     if (after.log_factor == -np.inf).all():
         raise ValueError(IMPOSSIBLE_DATA)
     now = replace(after, likelihoods=Likelihoods.of(family, [total], n, middle))

@@ -55,12 +55,12 @@ class Likelihoods:
         if not self.family.is_interior(points).all():
             return logs[..., None] + self.log_ratio(points, group)
         totals, n, ones = self.totals[group], self.n[group], np.ones(len(points))
-        # Its height at the first sum, and its slope: the log ratio for a sum of 1 and a size of 0.
+        # One call gives the line's height at the first sum, and its slope: the log ratio for a
+        # sum of 1 and a size of 0. Both have the shape of `points`.
         sums, sizes = np.array([[totals[:, 0], ones], [n, 0 * ones]])[..., None]
-        lines = self.family.log_ratio(sums, sizes, points, self.reference[group, None])
-        lines[0] += logs
-        powers = np.stack([np.ones(totals.shape), totals - totals[:, :1]], axis=1)
-        return np.ascontiguousarray(lines.transpose(1, 2, 0)) @ powers
+        height, slope = self.family.log_ratio(sums, sizes, points, self.reference[group, None])
+        steps = np.stack([np.ones(totals.shape), totals - totals[:, :1]], axis=1)
+        return np.stack([logs + height, slope], axis=2) @ steps  # height + slope * (sum - first)
 
     def largest(self, intervals: Intervals) -> Floats:
         """Return each log ratio's maximum on each interval: at its peak, or at the nearer end."""

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from mixlib.broadcast import in_blocks
 from mixlib.exact.quadrature.likelihoods import REACH, in_groups
-from mixlib.exact.quadrature.posteriors import Posteriors, batch_size, update
+from mixlib.exact.quadrature.posteriors import Posteriors, batch_size, posteriors_for
 from mixlib.exact.sums import NODES, count_ladder, mixture_means
 from mixlib.family import RESOLUTION, ExponentialFamily, require_resolved
 from mixlib.numerics import TINY, Floats, Indices, Real, lobatto
@@ -43,14 +43,14 @@ class Marginal(NamedTuple):
     divergence: Floats  # of the posterior from the prior
 
 
-def divergence(found: Posteriors, widening: Floats) -> Floats:
+def divergence(posteriors: Posteriors, widening: Floats) -> Floats:
     """Return each posterior's divergence from the prior, whose mean is the information."""
-    return found.mean(found.log_ratios) - found.log_factor + np.log(widening) / 2
+    return posteriors.mean(posteriors.log_ratios) - posteriors.log_factor + np.log(widening) / 2
 
 
-def log_variance(found: Posteriors, widening: Floats) -> Floats:
+def log_variance(posteriors: Posteriors, widening: Floats) -> Floats:
     """Return the log of each posterior's variance."""
-    return np.log(np.maximum(found.moments()[1] / widening, TINY))
+    return np.log(np.maximum(posteriors.moments()[1] / widening, TINY))
 
 
 def mean(
@@ -73,8 +73,8 @@ def rule(family: ExponentialFamily, prior: Prior, n: float) -> Marginal:
     """Return the marginal law's nodes and weights, with the posterior's moments at each."""
     fitted = [divergence, log_variance] if prior.pieces else [divergence]
     low, high, _, _ = _integrate(family, prior, fitted, np.array([n], float), RTOL, ATOL).intervals
-    found = (lobatto.on_runs if family.discrete else lobatto.on_intervals)(low, high)
-    totals, weights = found.nodes[found.weights > 0], found.weights[found.weights > 0]
+    rule = (lobatto.on_runs if family.discrete else lobatto.on_intervals)(low, high)
+    totals, weights = rule.nodes[rule.weights > 0], rule.weights[rule.weights > 0]
     summaries = [lambda p, _: p.moments()[0], lambda p, w: p.moments()[1] / w, divergence]
     density, *columns = _summarise(family, prior, summaries, totals, np.full(len(totals), n)).T
     chances = weights * density / (weights @ density)
@@ -109,19 +109,24 @@ def _summarise(
 
     Far out in a heavy tail the likelihood is too narrow for floats, and the prior is flat under
     it. A smaller sample then has the same posterior, but for a known widening. The density
-    alone needs no posterior, so `Quadrature.log_sum_density` takes it straight from the prior.
+    alone needs no posterior, so `log_marginal_of_sum` takes it straight from the prior.
     """
     estimates = family.estimate(totals, n)
     widening = np.maximum((RESOLUTION / relative_error(family, estimates, n)) ** 2, 1)
-    ends = np.array(family.space)[np.isfinite(family.space) & family.closed]
+    ends = family.flatten(np.array(family.space))
+    ends = ends[np.isfinite(ends), None]  # those that a likelihood can reach
     values = np.zeros((len(totals), 1 + len(summaries)))
     groups = in_groups(family, totals / widening, n / widening, 1 + batch_size(prior) // 4, NODES)
     for rows, likelihoods in groups:
         reference, size = likelihoods.reference[:, None], likelihoods.n[:, None]
-        near_ends = family.flatten(ends)[:, None] + BOUNDARY_CUTS / np.sqrt(size[..., None])
-        found = update(prior, likelihoods, family.unflatten(near_ends.reshape(len(size), -1)))
-        log_density = found.log_factor + family.log_sum_density(likelihoods.totals, reference, size)
-        columns = [summary(found, widening[rows]) for summary in summaries]
+        near_ends = ends + BOUNDARY_CUTS / np.sqrt(size[..., None])
+        posteriors = posteriors_for(
+            prior, likelihoods, family.unflatten(near_ends.reshape(len(size), -1))
+        )
+        log_density = posteriors.log_factor + family.log_sum_density(
+            likelihoods.totals, reference, size
+        )
+        columns = [summary(posteriors, widening[rows]) for summary in summaries]
         values[rows] = np.stack([np.exp(log_density) / widening[rows], *columns], axis=2)
     if (far := (widening > 1) & (values[:, 0] * abs(totals) > NEGLIGIBLE)).any():
         there, beyond = prior.logpdf(np.outer([1, 1 + RESOLUTION], estimates[far]))
@@ -146,7 +151,7 @@ def cuts(family: ExponentialFamily, prior: Prior, n: Floats) -> Floats:
         require_resolved(family, atoms, n.max(), "each atom, end and peak of the prior")
     pieces = [density for log, density in prior.pieces if log > math.log(NEGLIGIBLE)]
     marks = np.concatenate([atoms, *(density.landmarks(NEGLIGIBLE) for density in pieces)])
-    if not family.closed and family.space[0] == 0:
+    if family.space[0] == 0 and not family.contains(0):
         marks = np.maximum(marks, NEAREST)
     n, step = n[:, None], REACH / np.sqrt(n[:, None])
     places = np.unique(np.floor(family.flatten(marks) / step.min())) * step.min()

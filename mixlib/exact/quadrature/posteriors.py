@@ -115,7 +115,9 @@ class Posteriors:
 
 
 @np.errstate(all="ignore")
-def update(prior: Prior, likelihoods: Likelihoods, cuts: Floats | None = None) -> Posteriors:
+def posteriors_for(
+    prior: Prior, likelihoods: Likelihoods, cuts: Floats | None = None
+) -> Posteriors:
     """Apply Bayes' rule for each likelihood. `cuts` adds to each group's first intervals."""
     parts = [_over_density(*piece, likelihoods, cuts) for piece in prior.pieces]
     if len(prior.point_masses.atoms):
@@ -127,7 +129,7 @@ def update(prior: Prior, likelihoods: Likelihoods, cuts: Floats | None = None) -
 
 
 def batch_size(prior: Prior) -> int:
-    """Return how many groups to `update` at once."""
+    """Return how many groups to `posteriors_for` at once."""
     intervals = sum(len(density.mesh.edges) + 2 for _, density in prior.pieces)
     return 1 + MAX_INTERVALS // (intervals + 1 + len(prior.point_masses.atoms) // ORDER)
 
@@ -146,9 +148,9 @@ def _where_it_matters(
 
     likely = matter(log_sum_by_case(bounds, intervals))
     done, logs = work(intervals.take(likely), None)
-    found = log_sum_by_case(logs, done)
-    if (needed := matter(found) & ~likely).any():
-        more, more_logs = work(intervals.take(needed), found + LOG_TOLERANCE)
+    so_far = log_sum_by_case(logs, done)
+    if (needed := matter(so_far) & ~likely).any():
+        more, more_logs = work(intervals.take(needed), so_far + LOG_TOLERANCE)
         return done.join(more), np.r_[logs, more_logs]
     return done, logs
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mixlib.exact.quadrature.likelihoods import Likelihoods
-from mixlib.exact.quadrature.posteriors import Posteriors, batch_size, update
+from mixlib.exact.quadrature.posteriors import Posteriors, batch_size, posteriors_for
 from mixlib.family import ExponentialFamily, require_resolved
 from mixlib.numerics import Floats, Indices, Real
 from mixlib.numerics.integrate import Intervals, integrate
@@ -13,7 +13,7 @@ from mixlib.numerics.lobatto import ORDER
 from mixlib.prior import Prior
 
 # Sums are followed to a depth d: until the chance of the rest is below exp(-d).
-DEPTH, MAX_DEPTH = 33.0, 740.0
+DEPTH, MAX_DEPTH = 33.0, 740.0  # the first is enough for RTOL, and floats end at the second
 MARGIN = 21.0  # a small mean needs this much more depth than minus its logarithm
 RTOL, ATOL = 1e-10, 1e-12
 SMALL_RTOL = 1e-9  # for a mean that keeps its digits however small it is
@@ -35,7 +35,7 @@ def order_for(family: ExponentialFamily, sums: Intervals) -> int:
     return int(min((sums.high - sums.low).max(), ORDER)) if family.discrete else ORDER
 
 
-def mean(
+def mean_over_samples(
     family: ExponentialFamily,
     prior: Prior,
     g: Callable[[Posteriors], Floats],
@@ -50,12 +50,12 @@ def mean(
 
     def terms(totals: Floats, case: Indices) -> Floats:
         chance = np.exp(family.log_sum_density(totals, theta[case, None], n[case, None]))
-        values = g(update(prior, Likelihoods(family, totals, n[case], against[case])))
+        values = g(posteriors_for(prior, Likelihoods(family, totals, n[case], against[case])))
         return np.stack([chance, np.where(values < np.inf, chance * values, np.inf)], axis=2)
 
     _require_resolved(family, prior, theta, n)
     sums, batch = likely_sums(family, theta, n, depth), batch_size(prior)
-    found = integrate(
+    integral = integrate(
         terms,
         sums,
         WHAT,
@@ -65,7 +65,7 @@ def mean(
         discrete=family.discrete,
         batch=batch,
     )
-    mass, total = found.total.T
+    mass, total = integral.total.T
     return total / mass  # the mass is 1, but for rounding that the total shares
 
 
@@ -85,11 +85,11 @@ def small_mean(
 
     def to_depth(rest: Prior, theta: Floats, n: Floats, depth: Floats) -> Floats:
         def terms(totals: Floats, case: Indices) -> Floats:
-            found = update(rest, Likelihoods(family, totals, n[case], theta[case]))
+            posteriors = posteriors_for(rest, Likelihoods(family, totals, n[case], theta[case]))
             log_atom = prior.logpmf(theta[case, None])
-            odds = np.where(log_atom > -np.inf, found.log_factor - log_atom, np.inf)
+            odds = np.where(log_atom > -np.inf, posteriors.log_factor - log_atom, np.inf)
             log_chance = family.log_sum_density(totals, theta[case, None], n[case, None])
-            return log_chance[..., None] + log_g(found, odds, depth[case])
+            return log_chance[..., None] + log_g(posteriors, odds, depth[case])
 
         sums, batch = likely_sums(family, theta, n, depth), 1 + batch_size(rest) // 16
         return integrate(

@@ -156,7 +156,7 @@ class ExponentialFamily(Family):
         11.000000
         """
         thetas, sizes = broadcast.check_cases(self, theta, n)
-        shape, (thetas, sizes) = broadcast.flatten(self, sizes, theta=thetas)
+        shape, (thetas, sizes) = broadcast.to_rows(self, sizes, theta=thetas)
         if not self.discrete:
             require_resolved(self, thetas, np.maximum(sizes, 1), "theta")
         means = [mean_over_sums(self, f, *case) for case in zip(thetas, sizes, strict=True)]
@@ -167,8 +167,8 @@ def require_resolved(family: ExponentialFamily, theta: Real, n: Real, name: str)
     """Raise if the likelihood near theta is too narrow for floats to integrate over."""
     least, most = THETA_RANGE
     checks.require(np.abs(theta) < most, theta, name, "below 1e90 in size")
-    if family.space[0] == 0 and not family.closed:
-        checks.require(theta > least, theta, name, "above 1e-140")
+    if not family.contains(0):
+        checks.require(np.abs(theta) > least, theta, name, "above 1e-140 in size")
     flat, reach = family.flatten(theta), 2 / np.sqrt(n)
     width = (family.unflatten(flat + reach) - family.unflatten(flat - reach)) / 4
     what = "small enough that the standard error is above 2e-9 of it, or n smaller"

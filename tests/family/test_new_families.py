@@ -2,53 +2,12 @@
 
 import numpy as np
 import pytest
+from other_parameters import Failures, LogOdds
 from scipy import special, stats
 
 import mixlib as mx
-from mixlib.family import ExponentialFamily
-from mixlib.numerics.special import log_poisson, log_quotient
 
-
-class NegativeBinomial(ExponentialFamily):
-    """Failures before the third success: the mean falls with theta, and is unbounded."""
-
-    space, sample_space, discrete = (0.0, 1.0), (0.0, np.inf), True
-
-    def mean(self, theta):
-        return 3 * (1 - theta) / theta
-
-    def variance(self, theta):
-        return self.mean(theta) / theta
-
-    def estimate(self, total, n):
-        return 3 * n / (3 * n + total)
-
-    def _fisher(self, theta):
-        return 3 / (theta**2 * (1 - theta))
-
-    def _divergence(self, theta, other):
-        return self.log_ratio(self.mean(theta), 1, theta, other)
-
-    def flatten(self, theta):
-        return -(12**0.5) * np.arcsinh(np.sqrt((1 - theta) / theta))
-
-    def unflatten(self, u):
-        return np.cosh(np.clip(u / 12**0.5, -170, 0)) ** -2
-
-    def log_ratio(self, total, n, other, theta):
-        failures = log_quotient(1 - other, 1 - theta, theta - other)
-        return 3 * n * log_quotient(other, theta, other - theta) + total * failures
-
-    def log_sum_density(self, total, theta, n):
-        tosses = total + 3 * n
-        both = log_poisson(3 * n, tosses * theta) + log_poisson(total, tosses * (1 - theta))
-        return both - log_poisson(tosses, tosses) + np.log(3 * n / tosses)
-
-    def sum_law(self, theta, n):
-        return stats.nbinom(3 * n, theta)
-
-
-FAILURES, PRIOR = NegativeBinomial(), stats.beta(6, 4)
+FAILURES, PRIOR = Failures(), stats.beta(6, 4)
 M, TOTALS = mx.Mixture(FAILURES, PRIOR), np.arange(4000)
 
 
@@ -106,3 +65,38 @@ def test_a_binomial_is_a_coin_tossed_more_often():
     assert ours.type_two_error == pytest.approx(theirs.type_two_error, 1e-9)
     steps = coin.risk(0.4, 7 * 10**6 + np.arange(7)).sum()
     assert m.risk(0.4, 10**6) == pytest.approx(steps, rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize("closed", [False, (False, True)])
+def test_the_information_is_resolved_at_an_end_whether_or_not_it_belongs(closed):
+    family = Failures()
+    family.closed = closed
+    counts = np.arange(2 * 10**6)  # the terms fall as log(count)/count^2, so the rest is integrated
+
+    def terms(s):
+        log_m = special.betaln(4, 1 + s)
+        logs = 3 * special.digamma(4) + s * special.digamma(1 + s)
+        logs -= (3 + s) * special.digamma(5 + s)
+        return 3 / ((s + 3) * (s + 4)) * (logs - log_m)
+
+    end = counts[-1] + 0.5  # out there a posterior is Gamma(4), shrunk by the count
+    tail = 3 / end * (np.log(end) + 1 - stats.gamma(4).entropy())
+    expected = terms(counts).sum() + tail
+    assert mx.Mixture(family, stats.uniform()).information(1) == pytest.approx(expected, 2e-9)
+
+
+def test_a_space_may_hold_one_of_its_ends():
+    assert M.redundancy(1, 2) == pytest.approx(special.betaln(6, 4) - special.betaln(12, 4))
+    with pytest.raises(ValueError, match=r"theta must be in \(0, 1\] for Failures"):
+        M.redundancy(0, 2)
+
+
+@pytest.mark.parametrize("data", [[0, 0, 0], [1, 0, 1], [1, 1]])
+def test_log_odds_give_the_coins_answers_even_where_the_estimate_is_infinite(data):
+    odds = mx.Mixture(LogOdds(), stats.logistic())
+    coin = mx.Mixture(mx.Bernoulli(), stats.uniform())
+    n = len(data)
+    assert odds.log_marginal(data) == pytest.approx(coin.log_marginal(data), 1e-9)
+    assert odds.predictive(data).pmf(1) == pytest.approx(coin.predictive(data).pmf(1), 1e-9)
+    assert odds.redundancy(-4, n) == pytest.approx(coin.redundancy(special.expit(-4), n), 1e-9)
+    assert odds.information(n) == pytest.approx(coin.information(n), 1e-9)
