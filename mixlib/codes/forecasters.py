@@ -1,6 +1,7 @@
 """Turn a mixture, or a reader's function, into the forecasts that the coder needs."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -53,26 +54,29 @@ class Counting(Forecaster):
         return max(edges[-1] for edges in self.priors) + n * self.unit
 
     def forecast(self, n: int, choose: Choose) -> list[int]:
-        k, unit = len(self.labels), self.unit
+        k, unit, contexts = len(self.labels), self.unit, self.contexts
         arrays = k > FEW_FACES and self.largest_total(n + 1) < 2**63
         # A symbol raises the edges above it by one unit.
         rises = list(sliding_window_view(np.array([0] * k + [unit] * k), k + 1))[::-1]
         above = [range(symbol + 1, k + 1) for symbol in range(k)]
-        dice: dict[int, tuple] = {}
-        context, symbols = 0, []
+
+        @functools.cache
+        def die(context: int) -> tuple[Any, Sequence[int]]:
+            """Return a context's edges, and a view of them that gives Python's integers."""
+            prior = self.priors[context % len(self.priors)]
+            edges: Any = np.array(prior) if arrays else prior.copy()
+            return edges, edges.data if arrays else edges
+
+        context, symbols, (edges, readable) = 0, [], die(0)
         for _ in progress("coding", "symbols", range(n)):
-            if context not in dice:
-                prior = self.priors[context % len(self.priors)]
-                edges: Any = np.array(prior) if arrays else prior.copy()
-                dice[context] = edges, edges.data if arrays else edges  # read as Python's integers
-            edges, readable = dice[context]
             symbols.append(symbol := choose(readable))
             if arrays:
                 edges += rises[symbol]
             else:
                 for i in above[symbol]:
                     edges[i] += unit
-            context = (context * k + symbol) % self.contexts
+            if contexts > 1:
+                edges, readable = die(context := (context * k + symbol) % contexts)
         return symbols
 
 
