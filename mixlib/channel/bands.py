@@ -7,9 +7,9 @@ its square. A position x is a distance from the interval's lower end, in standar
 
 import numpy as np
 
-from mixlib.family import ExponentialFamily
+from mixlib.family import ExponentialFamily, require_whole
 from mixlib.numerics import Floats, lobatto
-from mixlib.numerics.integrate import LOG_TINY, Intervals
+from mixlib.numerics.integrate import LOG_TINY, Intervals, integrate
 
 MAX_LENGTH = 1000  # standard errors
 MAX_COUNT = 10**12
@@ -47,7 +47,7 @@ class SumChannel:
         flat = family.flatten(family.estimate(np.array([first, last]), n))
         steps = np.linspace(flat[0], flat[1], int(np.ptp(flat) * n**0.5 / STEP) + 2)[1:-1]
         cuts = np.r_[first, n * family.mean(family.unflatten(steps)), last + family.discrete]
-        sums = Intervals.between(np.floor(cuts) if family.discrete else cuts)
+        sums = self._resolved(Intervals.between(np.floor(cuts) if family.discrete else cuts))
         # A sum that may be negative has no natural 0, and must not be put on a log scale.
         origin = sums.low * (family.sample_space[0] < 0)
         place = lobatto.on_runs if family.discrete else lobatto.on_intervals
@@ -63,6 +63,16 @@ class SumChannel:
         self.starts = np.minimum(starts, len(self.totals) - self.width)
         # Rounding moves a node by this share of a band.
         self.rounding = lobatto.EPS * abs(self.totals).max() / (high - low).max()
+
+    def _resolved(self, sums: Intervals) -> Intervals:
+        """Cut the sums further, until the laws at both ends have all their mass on the nodes."""
+
+        def chances(totals: Floats, _: object) -> Floats:
+            return np.exp(self.family.log_sum_density(totals[..., None], self.ends, self.n))
+
+        laws = integrate(chances, sums, "the law of the sum", discrete=self.family.discrete)
+        require_whole(self.family, laws.total, rounding=lobatto.rounding(sums.low, sums.high).max())
+        return laws.intervals
 
     def theta(self, x: Floats) -> Floats:
         """Return the parameter at each position."""

@@ -1,7 +1,12 @@
 """Parametric families. Each has a file of its own, which holds every fact about it."""
 
 from mixlib.family.base import Family, Sample, check_family
-from mixlib.family.exponential_family import RESOLUTION, ExponentialFamily, require_resolved
+from mixlib.family.exponential_family import (
+    RESOLUTION,
+    ExponentialFamily,
+    require_resolved,
+    require_whole,
+)
 
 __all__ = [
     "RESOLUTION",
@@ -10,4 +15,5 @@ __all__ = [
     "Sample",
     "check_family",
     "require_resolved",
+    "require_whole",
 ]

@@ -15,9 +15,11 @@ from mixlib.family.expectation import mean_over_sums
 from mixlib.numerics import Floats, Real, plain
 
 DEPTH = 42  # a chance of exp(-DEPTH) is lost in the rounding of a sum
-BISECTIONS = 10  # in the search for the ends of the likely sums
+# The ends of the likely sums are sought on a log scale, from 1 to MAX_REACH standard errors away.
+MAX_REACH, BISECTIONS = 1e4, 11
 MAX_OBSERVATION = 1e100  # in size, so that squares and sums do not overflow
 RESOLUTION = 2e-9  # the narrowest likelihood that floats resolve, as a share of theta
+MASS_TOLERANCE = 1e-9  # on the total probability of the likely sums
 THETA_RANGE = 1e-140, 1e90  # the sizes of theta over which integrals can be taken
 
 
@@ -75,7 +77,8 @@ class ExponentialFamily(Family):
     def log_ratio(self, total: Real, n: Real, other: Real, theta: Real) -> Floats:
         """Return the log likelihood ratio of `other` to `theta`; below -1e200 stands for -inf.
 
-        It is linear in `total` and `n`, which may be any numbers.
+        It is linear in `total` and `n`, which may be any numbers. It may overflow to -inf as
+        `other` nears an end of the space, but not to NaN.
         """
 
     @abstractmethod
@@ -110,15 +113,12 @@ class ExponentialFamily(Family):
 
     def _reach(self, theta: Real, n: Real, depth: Real) -> Floats:
         """Return the standard errors, down and then up, at which Chernoff's exponent is `depth`."""
-        # A tail is at worst exponential in standard errors, which bounds the search.
-        bound = depth + 2 * np.sqrt(depth) + np.zeros(np.broadcast(theta, n).shape)
-        far = step = np.multiply.outer([-1, 1], bound)
-        for _ in range(BISECTIONS):
-            step = step / 2
-            estimates = self.unflatten(self.flatten(theta) + (far - step) / np.sqrt(n))
+        far = np.multiply.outer([-1, 1], np.full(np.broadcast(theta, n, depth).shape, MAX_REACH))
+        for step in MAX_REACH**0.5 ** np.arange(1, BISECTIONS + 1):
             with np.errstate(over="ignore", invalid="ignore"):
+                estimates = self.unflatten(self.flatten(theta) + far / step / np.sqrt(n))
                 exponent = self.log_ratio(n * self.mean(estimates), n, estimates, theta)
-            far = np.where(exponent >= depth, far - step, far)
+            far = np.where(exponent >= depth, far / step, far)
         return far
 
     def sum_cuts(self, theta: float, n: float, depth: float = DEPTH, step: float = 3.8) -> Floats:
@@ -173,3 +173,9 @@ def require_resolved(family: ExponentialFamily, theta: Real, n: Real, name: str)
     width = (family.unflatten(flat + reach) - family.unflatten(flat - reach)) / 4
     what = "small enough that the standard error is above 2e-9 of it, or n smaller"
     checks.require(width >= RESOLUTION * np.abs(theta), theta, name, what)
+
+
+def require_whole(family: ExponentialFamily, mass: Floats, rounding: Real) -> None:
+    """Raise unless the likely sums were found to have all the probability, but for `rounding`."""
+    name = f"the total of {family!r}'s log_sum_density, over the sums that floats can hold,"
+    checks.require(abs(mass - 1) < MASS_TOLERANCE + rounding, mass, name, "1")

@@ -104,7 +104,7 @@ def log_quotient(top: Real, bottom: Real, gap: Real) -> Floats:
 def log_poisson(count: ArrayLike, mu: ArrayLike, gap: ArrayLike | None = None) -> Floats:
     """Return the log probability of `count` under Poisson(mu). `gap` is as for `deviance`."""
     count = np.asarray(count, float)
-    positive = np.maximum(count, 1)
+    positive = np.where(count > 0, count, 1)
     scale = (LOG_2PI + np.log(positive)) / 2 + stirling_error(positive)
     return -deviance(count, mu, gap) - np.where(count > 0, scale, 0)
 

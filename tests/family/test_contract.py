@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from measurements import GammaScale
 from negative_binomial import NegativeBinomial
 from other_parameters import Failures, LogOdds
 from scipy import special, stats
@@ -48,6 +49,8 @@ CASES = [
     (COPY, stats.lognorm(0.5), 3.0),
     (RECIPE, stats.gamma(6, scale=0.25), 2.0),
     (NegativeBinomial(3), stats.gamma(6, scale=0.25), 2.0),
+    (NegativeBinomial(0.5), stats.gamma(6, scale=0.25), 2.0),
+    (GammaScale(0.3), stats.gamma(8, scale=0.25), 1.5),
     (Failures(), stats.beta(20, 5), 0.95),
     (LogOdds(), stats.norm(0, 1), 0.4),
 ]
@@ -183,6 +186,8 @@ def test_the_facts_agree_with_each_other(family, prior, theta):
     assert family.divergence(theta, other) == pytest.approx(-mean_ratio)
     least, greatest = family.sum_range(theta, 20, depth=10)
     assert 1e-8 < law.cdf(least - family.discrete) + law.sf(greatest) < 2 * np.exp(-10)
+    one, (least, greatest) = family.sum_law(theta, 1), family.sum_range(theta, 1, depth=33)
+    assert one.cdf(least - family.discrete) + one.sf(greatest) < 2 * np.exp(-33)
 
 
 @every_family_with_a_sum

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from measurements import GammaScale, InverseGaussian
 from other_parameters import Failures, LogOdds
-from scipy import special, stats
+from scipy import integrate, special, stats
 
 import mixlib as mx
 
@@ -100,3 +101,55 @@ def test_log_odds_give_the_coins_answers_even_where_the_estimate_is_infinite(dat
     assert odds.predictive(data).pmf(1) == pytest.approx(coin.predictive(data).pmf(1), 1e-9)
     assert odds.redundancy(-4, n) == pytest.approx(coin.redundancy(special.expit(-4), n), 1e-9)
     assert odds.information(n) == pytest.approx(coin.information(n), 1e-9)
+
+
+def mean_over_one(law, f):
+    """Integrate over the log of a measurement, which may span hundreds of decades."""
+
+    def terms(u):
+        return np.exp(u + law.logpdf(np.exp(u))) * f(np.exp(u))
+
+    return integrate.quad(terms, -400, 20, points=[-100, -30, -10, -3, 0, 3, 7], epsabs=1e-13)[0]
+
+
+def cost_of_one(family, theta, prior):
+    truth, laws = family.sum_law(theta, 1), family.sum_law(prior.atoms, 1)
+    return mean_over_one(
+        truth, lambda x: truth.logpdf(x) - special.logsumexp(laws.logpdf(x) + prior.log_weights)
+    )
+
+
+def test_a_tail_that_is_hundreds_of_standard_errors_long_is_followed_or_refused():
+    prior = mx.DiscretePrior([0.5, 1.5, 4], [0.2, 0.5, 0.3])
+    expected = cost_of_one(GammaScale(0.1), 1.3, prior)
+    assert mx.Mixture(GammaScale(0.1), prior).redundancy(1.3, 1) == pytest.approx(expected, 1e-9)
+    with pytest.raises(ValueError, match="over the sums that floats can hold, must be 1"):
+        mx.Mixture(GammaScale(0.01), prior).redundancy(1.3, 1)
+
+
+def test_the_capacity_resolves_a_long_tail():
+    family = InverseGaussian(0.2)
+    found = mx.capacity(family, 1, (0.5, 4))
+    costs = [cost_of_one(family, theta, found.prior) for theta in found.prior.atoms]
+    assert found.lower == pytest.approx(found.prior.weights @ costs, abs=1e-9)
+
+
+def test_a_log_ratio_may_overflow_at_an_end():
+    m = mx.Mixture(InverseGaussian(2), stats.uniform(0, 5))
+    assert m.redundancy(1.3, 1e8) == pytest.approx(m.asymptotic_redundancy(1.3, 1e8), abs=1e-7)
+    average = integrate.quad(lambda theta: m.redundancy(theta, 1) / 5, 0, 5, epsabs=1e-7)[0]
+    assert m.information(1) == pytest.approx(average, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "message"),
+    [
+        ("log_ratio", lambda logs: np.where(logs < -50, np.nan, logs), "must have a log_ratio at"),
+        ("log_sum_density", lambda logs: logs + 1e-6, "log_sum_density, .* must be 1"),
+    ],
+)
+def test_a_slip_in_a_family_is_refused(monkeypatch, name, spoil, message):
+    right = getattr(Failures, name)
+    monkeypatch.setattr(Failures, name, lambda *given: spoil(right(*given)))
+    with pytest.raises(ValueError, match=message):
+        M.redundancy(0.4, 100)

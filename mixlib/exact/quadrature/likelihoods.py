@@ -11,6 +11,7 @@ from mixlib.family import ExponentialFamily
 from mixlib.numerics import Floats, Indices
 from mixlib.numerics.integrate import Intervals
 from mixlib.numerics.lobatto import ORDER
+from mixlib.numerics.special import HUGE
 
 REACH = 8.5  # standard errors from its peak, beyond which a likelihood is below rounding
 WIDEST = 18.5  # standard errors that one interval's nodes can resolve
@@ -45,7 +46,15 @@ class Likelihoods:
     def log_ratio(self, points: Floats, group: Indices | slice = slice(None)) -> Floats:
         """Return the log ratios at points, one group a row. The sums take a new last axis."""
         n, reference = self.n[group, None, None], self.reference[group, None, None]
-        return self.family.log_ratio(self.totals[group, None], n, points[..., None], reference)
+        return self._finite_ratio(self.totals[group, None], n, points[..., None], reference)
+
+    def _finite_ratio(self, totals: Floats, n: Floats, points: Floats, reference: Floats) -> Floats:
+        """Return the family's log ratio, in a form that a weight of 0 can multiply."""
+        logs = np.maximum(self.family.log_ratio(totals, n, points, reference), -HUGE)
+        if np.isnan(logs.min(initial=0)):
+            at = np.broadcast_to(points, logs.shape)[np.isnan(logs)][0]
+            raise ValueError(f"{self.family!r} must have a log_ratio at {at:.6g}; it gives nan")
+        return logs
 
     def log_product(self, logs: Floats, points: Floats, group: Indices | slice) -> Floats:
         """Return `logs` plus `log_ratio`.
@@ -58,7 +67,7 @@ class Likelihoods:
         # One call gives the line's height at the first sum, and its slope: the log ratio for a
         # sum of 1 and a size of 0. Both have the shape of `points`.
         sums, sizes = np.array([[totals[:, 0], ones], [n, 0 * ones]])[..., None]
-        height, slope = self.family.log_ratio(sums, sizes, points, self.reference[group, None])
+        height, slope = self._finite_ratio(sums, sizes, points, self.reference[group, None])
         steps = np.stack([np.ones(totals.shape), totals - totals[:, :1]], axis=1)
         return np.stack([logs + height, slope], axis=2) @ steps  # height + slope * (sum - first)
 
@@ -66,9 +75,7 @@ class Likelihoods:
         """Return each log ratio's maximum on each interval: at its peak, or at the nearer end."""
         low, high, group, _ = intervals
         peaks = self.estimates
-        at_peak = self.family.log_ratio(
-            self.totals, self.n[:, None], peaks, self.reference[:, None]
-        )
+        at_peak = self._finite_ratio(self.totals, self.n[:, None], peaks, self.reference[:, None])
         at_low, at_high = self.log_ratio(np.c_[low, high], group).swapaxes(0, 1)
         from_above = np.where(peaks[group] > high[:, None], at_high, at_peak[group])
         return np.where(peaks[group] < low[:, None], at_low, from_above)

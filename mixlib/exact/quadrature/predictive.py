@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixlib import checks
+from mixlib import broadcast, checks
 from mixlib.family import ExponentialFamily
 from mixlib.numerics import Floats, Real, Size, plain
 from mixlib.prior import Prior
@@ -66,7 +66,7 @@ class Predictive(Summaries):
         logs = np.full(points.shape, -np.inf)
         if possible.any():
             logs[possible] = self._formula(points[possible])
-        return plain(logs)
+        return broadcast.answer(logs, "x")
 
     def _average(self, method: str, x: ArrayLike) -> Real:
         def at(point: float) -> float:

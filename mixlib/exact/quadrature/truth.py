@@ -6,10 +6,10 @@ import numpy as np
 
 from mixlib.exact.quadrature.likelihoods import Likelihoods
 from mixlib.exact.quadrature.posteriors import Posteriors, batch_size, posteriors_for
-from mixlib.family import ExponentialFamily, require_resolved
+from mixlib.family import ExponentialFamily, require_resolved, require_whole
 from mixlib.numerics import Floats, Indices, Real
 from mixlib.numerics.integrate import Intervals, integrate
-from mixlib.numerics.lobatto import ORDER
+from mixlib.numerics.lobatto import ORDER, rounding
 from mixlib.prior import Prior
 
 # Sums are followed to a depth d: until the chance of the rest is below exp(-d).
@@ -66,7 +66,8 @@ def mean_over_samples(
         batch=batch,
     )
     mass, total = integral.total.T
-    return total / mass  # the mass is 1, but for rounding that the total shares
+    require_whole(family, mass, rounding(sums.low, sums.high))
+    return total / mass  # what is left of the difference is rounding, which the total shares
 
 
 def small_mean(
