@@ -302,3 +302,17 @@ def test_a_remote_part_of_the_prior_counts_however_light():
     near = mx.mixture_divergence(mx.Mixture(NORMAL, mx.DiscretePrior([0])), normal, 5)
     both = mx.mixture_divergence(mx.Mixture(NORMAL, mx.DiscretePrior([0, 1e6], weights)), normal, 5)
     assert both - near == pytest.approx(1e-15 * 1e12 * 5 / 12, rel=1e-5)
+
+
+@pytest.mark.parametrize(("a", "b", "theta", "n"), [(0.1, 0.1, 0.99, 1), (0.001, 1, 0.001, 10)])
+def test_a_fraction_of_a_count_tilts_a_pole(a, b, theta, n):
+    heads = np.arange(n + 1)
+    mean = stats.binom.pmf(heads, n, theta) @ special.betaln(a + heads, b + n - heads)
+    expected = mean - special.betaln(a + n * theta, b + n * (1 - theta))
+    m = mx.Mixture(mx.Bernoulli(), mx.blend([stats.beta(a, b)], [1]))
+    assert mx.tilted_divergence(m, theta, n) == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_sure_coin_that_the_prior_rules_out_has_no_tilted_prior():
+    with pytest.raises(ValueError, match="finite divergence"):
+        mx.tilted_divergence(mx.Mixture(mx.Bernoulli(), mx.DiscretePrior([1])), 0, 5)

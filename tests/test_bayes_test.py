@@ -296,3 +296,12 @@ def test_long_tables_agree_with_scoring_every_count(atoms, n):
     middle = slice(len(heads) // 2 - 60, len(heads) // 2 + 60, 7)
     found = [test.statistic(counts=[n - s, s]) for s in heads[middle]]
     assert found == pytest.approx(scores[middle], rel=1e-12, abs=1e-11)
+
+
+def test_a_prior_too_close_about_the_null_is_refused():
+    def against(width):
+        return mx.BayesTest(mx.Mixture(mx.Normal(), stats.uniform(-width, 2 * width)), 0, 1)
+
+    assert against(1e-3).p_value([1.5]) == pytest.approx(2 * stats.norm.sf(1.5), rel=1e-8)
+    with pytest.raises(ValueError, match="rank the samples"):
+        against(1e-7)

@@ -9,6 +9,7 @@ from mixlib.numerics import Floats
 from mixlib.numerics.integrate import Intervals, integrate
 
 ODDS_TOLERANCE = 1e-13  # on the log odds in which the two tails share the level
+LEAST_RISE = 1e-7  # of the scores across the null's likely sums: rounding blurs any less
 
 
 class ContinuousRegion(Region):
@@ -18,6 +19,9 @@ class ContinuousRegion(Region):
         super().__init__(problem, n)
         require_resolved(self.family, problem.theta0, n, "theta0")
         null = self.family.sum_law(problem.theta0, n)
+        rise = np.ptp(self.score(np.linspace(*self.family.sum_range(problem.theta0, n), 5)))
+        if rise < LEAST_RISE:
+            raise ValueError("m must differ from theta0 by enough for floats to rank the samples")
 
         def ends(log_odds: float) -> Floats:  # of the lower tail against the upper
             lower, upper = problem.level * special.expit([log_odds, -log_odds])

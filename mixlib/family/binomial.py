@@ -13,7 +13,7 @@ from mixlib.exact.conjugate.beta_bernoulli import BetaBernoulli
 from mixlib.exact.conjugate.counts import beta_binomial
 from mixlib.family import ExponentialFamily, Sample
 from mixlib.family.bernoulli import Bernoulli
-from mixlib.numerics import Floats, Real, lobatto
+from mixlib.numerics import Floats, Real, laws, lobatto
 
 MAX_TRIALS = 10**6
 NODES = 24  # the most tosses of one observation at which the risk is computed
@@ -138,8 +138,11 @@ class BetaBinomial(Conjugate):
         return self.coin.normality_gap(n * self.trials)
 
 
-class _BetaBinomialLaw(type(stats.betabinom)):  # type: ignore[misc]
+class _BetaBinomialLaw(laws.WideCounts, type(stats.betabinom)):  # type: ignore[misc]
     """scipy's law, without the difference of log Beta functions that a large sample spoils."""
 
     def _logpmf(self, k: Floats, n: Floats, a: Floats, b: Floats) -> Floats:
         return beta_binomial(k, n - k, a, b, n).log_chance
+
+    def _sf(self, k: Floats, n: Floats, a: Floats, b: Floats) -> Floats:
+        return self._cdf(n - 1 - k, n, b, a)

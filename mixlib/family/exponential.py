@@ -8,7 +8,7 @@ from scipy.stats.distributions import rv_frozen
 from mixlib.exact import Method
 from mixlib.exact.conjugate.gamma_exponential import GammaExponential
 from mixlib.family import ExponentialFamily
-from mixlib.numerics import Floats, Real, tails
+from mixlib.numerics import Floats, Real, laws
 from mixlib.numerics.special import deviance, log_poisson, log_quotient
 
 # These keep the square of a rate within the range of floats.
@@ -67,4 +67,4 @@ class Exponential(ExponentialFamily):
         return np.log(theta) + log_poisson(n - 1, theta * total)
 
     def sum_law(self, theta: Real, n: Real) -> rv_frozen:
-        return tails.gamma(n, scale=np.divide(1, theta))
+        return laws.gamma(n, scale=np.divide(1, theta))

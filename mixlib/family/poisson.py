@@ -8,7 +8,7 @@ from scipy.stats.distributions import rv_frozen
 from mixlib.exact import Method
 from mixlib.exact.conjugate.gamma_poisson import GammaPoisson
 from mixlib.family import ExponentialFamily
-from mixlib.numerics import Floats, Real, tails
+from mixlib.numerics import Floats, Real, laws
 from mixlib.numerics.special import deviance, log_poisson, log_quotient
 
 
@@ -54,4 +54,4 @@ class Poisson(ExponentialFamily):
         return log_poisson(total, n * theta)
 
     def sum_law(self, theta: Real, n: Real) -> rv_frozen:
-        return tails.poisson(np.multiply(n, theta))
+        return laws.poisson(np.multiply(n, theta))

@@ -13,6 +13,7 @@ from scipy.optimize import elementwise
 from mixlib.numerics import Floats, Function, evaluate, lobatto
 from mixlib.numerics.integrate import Intervals, integrate
 from mixlib.numerics.mesh import Mesh, find_mesh, find_spikes, log_integral, without_poles
+from mixlib.numerics.peaks import reach
 
 FAR = 1e100  # where an infinite end is cut off
 MASS_SOUGHT = 1e-10  # with more mass than this astray, the search for it is repeated more finely
@@ -24,9 +25,9 @@ FINE_PARTS = 64  # into which a second search cuts each interval
 # Derivatives come from a polynomial fit. It holds if its last coefficients are below these shares
 # of the log density's size, and of its range.
 FIT_NODES, FIT_ROUNDING, FIT_TOLERANCE = 21, 1e-14, 1e-11
-# A fit's width: at most this many times the point, and at least these shares of the density's bulk
+# A fit first spans a change of 1 in the log density. It may shrink to these shares of that width
 # and of the point, since a narrower one is mostly rounding.
-WIDEST_FIT, BULK_SHARE, POINT_SHARE = 1e3, 1e-5, 1e-7
+WIDTH_SHARE, POINT_SHARE = 1e-4, 1e-7
 _SCALES = 10.0 ** np.array([-30, -10, -3, 0, 1, 3, 10, 30])  # the first cuts, on each side of 0
 
 
@@ -170,17 +171,18 @@ class Density:
         (total, mass), own = found.total[0], np.exp(self.mesh.log_masses - self.log_total).sum()
         sums = np.array([total * own / mass, abs(found.parts[:, 0]).sum(), doubt])
         for pole in self.mesh.poles:
-            sums += np.array(pole.integrate(f)) / math.exp(self.log_total)
+            sums += np.array(pole.integrate(f, np.ravel(cuts))) / math.exp(self.log_total)
         total, size, doubt = sums.tolist()
         if not doubt <= tolerance * size < math.inf or sum(self.beyond) > tolerance:
-            raise ValueError(f"{what} is infinite, or converges too slowly to compute")
+            beside = ", or changes abruptly beside a pole of the prior" * bool(self.mesh.poles)
+            raise ValueError(f"{what} is infinite, or converges too slowly to compute{beside}")
         return total
 
     def log_derivatives(self, point: float) -> Floats:
         """Return the first two derivatives of the log density, from the widest fit that holds."""
-        room = min(point - self.low, self.high - point, WIDEST_FIT * max(abs(point), 1)) / 2
-        bulk = np.diff(self.mesh.edges)[np.argmax(self.mesh.log_masses)]
-        shortest = max(BULK_SHARE * min(room, bulk), POINT_SHARE * abs(point))
+        scale = reach(lambda x: self.logpdf(x[0]), np.array([point]), 1).min()
+        room = min(scale, (point - self.low) / 2, (self.high - point) / 2)
+        shortest = max(WIDTH_SHARE * room, POINT_SHARE * abs(point))
         nodes = chebyshev.chebpts2(FIT_NODES)
         while room > shortest:
             logs = self.logpdf(point + room * nodes)

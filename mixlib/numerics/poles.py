@@ -25,6 +25,7 @@ MAX_POWER = 1.99  # with a higher one the density is mild enough for the integra
 MIN_POWER, DISTINCT_POWER = 0.01, 0.05  # a fit cannot tell d^power from 1, or from d, within these
 MAX_FACTOR = 60  # with a larger one in its shape, the density is too steep across the sliver
 NARROW = 1e-6  # an interval with this much rounding may have closed in on a pole
+DEPTHS, NEAREST_TO_ZERO = 64, 1e-150  # the points at which a function is checked in a sliver
 JACOBI_NODES, LOBATTO_NODES = 8, 24  # in the sliver's innermost part, and in each other part
 # Distances from the pole, as shares of the sliver: its parts' ends, and where shapes are fitted.
 _PARTS = 2.0 ** np.array([-17, -11, -5, -3, -2, -1, 0])
@@ -68,27 +69,40 @@ class Pole(NamedTuple):
         nearer[inside] = d[inside] ** self.shape.power * np.exp(logs).sum(axis=1)
         return whole - nearer if upper == (self.reach > 0) else nearer
 
-    def integrate(self, f: Callable[[Floats], ArrayLike]) -> tuple[float, float, float]:
+    def depths(self) -> Floats:
+        """Return points of the sliver on every scale, as near to the pole as floats go."""
+        nearest = (EPS * abs(self.end) + NEAREST_TO_ZERO) / abs(self.reach)
+        return self.end + self.reach * np.geomspace(nearest, 1, DEPTHS)
+
+    def integrate(
+        self, f: Callable[[Floats], ArrayLike], cuts: Floats
+    ) -> tuple[float, float, float]:
         """Return the integral of f over the sliver, a bound on that of |f|, and the likely error.
 
-        Floats cannot reach the pole, so f is continued to it in powers of d and of log d.
+        Floats cannot reach the pole, so f is continued to it in powers of d and of log d. That
+        continuation is checked at any `cuts` within the sliver, where f may jump.
         """
-        probes = self.end + self.reach * _PROBES
-        d, values = (probes - self.end) / self.reach, evaluate(f, probes)
+        inside = cuts[abs((cuts - self.end) / self.reach - 0.5) < 0.5]
+        probes = np.r_[self.end + self.reach * _PROBES, inside]
+        d, values, fitted = (probes - self.end) / self.reach, evaluate(f, probes), len(_PROBES)
         if not np.isfinite(values).all():
             return math.inf, math.inf, math.inf
-        power, largest = self.shape.power, abs(values).max()
+        power, largest = self.shape.power, abs(values[:fitted]).max()
         exponents = np.array([0, 1, 2, power] if abs(power - 1) > DISTINCT_POWER else [0, 1, 2])
         basis = np.c_[d[:, None] ** exponents, np.log(d), np.log(d) ** 2]
-        fit, misfit = _fit(basis[:, :-1], values)
+        fit, misfit = _fit(basis[:fitted, :-1], values[:fitted])
         if misfit > EXACT_FIT * largest:  # the square of a score has the last term too
-            fit, misfit = _fit(basis, values)
+            fit, misfit = _fit(basis[:fitted], values[:fitted])
+        # A miss counts for the mass that is nearer to the pole.
+        misses = abs(basis[:, : len(fit)] @ fit - values) * np.minimum(d, 1) ** power
+        # The mean of log d is -1/power, and the power is only as good as the shape's fit.
+        drift = abs(fit[len(exponents)]) * self.shape.misfit / power**2
         # In the innermost part log d is exponential, so its moments are known.
         logs, variance = np.log(self.offsets), np.zeros(len(self.offsets))
         logs[:JACOBI_NODES], variance[:JACOBI_NODES] = math.log(_PARTS[0]) - 1 / power, power**-2
         basis = np.c_[self.offsets[:, None] ** exponents, logs, logs**2 + variance]
-        weights = np.exp(self.log_weights)
-        return weights @ basis[:, : len(fit)] @ fit, weights.sum() * largest, weights.sum() * misfit
+        weights, error = np.exp(self.log_weights), max(misfit, misses.max(), drift)
+        return weights @ basis[:, : len(fit)] @ fit, weights.sum() * largest, weights.sum() * error
 
 
 def infinite_points(logpdf: Function, edges: Floats) -> Floats:

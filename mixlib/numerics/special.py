@@ -136,3 +136,13 @@ def log_rising_error(a: ArrayLike, s: ArrayLike) -> Floats:
         slopes = [digamma_error(a + s * (0.5 + side / math.sqrt(12))) for side in (-1, 1)]
         fall = np.where(short, s * (slopes[0] + slopes[1]) / 2, fall)
     return np.log1p(s / a) / 2 + fall
+
+
+def gamma_entropy(a: Real) -> Floats:
+    """Return the entropy of Gamma(a): log Gamma(a) - (a - 1) digamma(a) + a."""
+    return (LOG_2PIE + np.log(a)) / 2 - gamma_normality_gap(a)
+
+
+def gamma_normality_gap(a: Real) -> Floats:
+    """Return the divergence of Gamma(a) from the normal law with its mean and variance."""
+    return 0.5 / a - stirling_error(a) - (a - 1) * digamma_error(a)

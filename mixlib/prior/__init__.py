@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixlib import checks
-from mixlib.numerics import Floats, Real, Size, evaluate, lobatto, plain
+from mixlib.numerics import EPS, Floats, Real, Size, evaluate, lobatto, plain
 from mixlib.numerics.density import Density
 from mixlib.numerics.jumps import cuts_at_jumps
 from mixlib.prior.summaries import Summaries
 
 if TYPE_CHECKING:
     from mixlib.family import ExponentialFamily
+
+TAIL_ROUNDING = 1e-13  # of a density's cdf or sf, as a share of it
 
 
 class History(NamedTuple):
@@ -86,6 +88,11 @@ class Prior(Summaries):
         logs = (log + piece.log_regular(theta) for log, piece in self.pieces)
         return functools.reduce(np.logaddexp, logs, np.full(theta.shape, -np.inf))
 
+    def log_scaled(self, theta: Floats) -> Floats:
+        """Return `logpdf` as the integrals see it, with any error in its constant divided out."""
+        logs = (log - piece.log_total + piece.logpdf(theta) for log, piece in self.pieces)
+        return functools.reduce(np.logaddexp, logs)
+
     def without_atom(self, theta: float) -> "Prior":
         """Return the rest of the prior, with its weights as they were."""
         others = self.atoms != theta
@@ -139,12 +146,23 @@ class Prior(Summaries):
             mass = mass + math.exp(log) * piece.tail(points.ravel(), upper).reshape(points.shape)
         return plain(np.where(np.isinf(points), (points > 0) != upper, np.clip(mass, 0, 1)))
 
+    def _search(self, levels: Floats) -> Floats:
+        """Stop at an atom or an edge that reaches the level but for rounding: a gap may follow."""
+        marks, slack = np.union1d(self.atoms, self.cuts), TAIL_ROUNDING + EPS * len(self.atoms)
+        from_below = np.searchsorted(self.cdf(marks[:-1]), levels * (1 - slack))
+        from_above = np.searchsorted(-self.sf(marks[:-1]), (levels - 1) * (1 + slack))
+        first = marks[np.where(levels > 0.5, from_above, from_below)]
+        return np.minimum(first, super()._search(levels)) if self.pieces else first
+
     def expect(self, f: Callable[[Floats], ArrayLike], what: str = "the mean of f") -> float:
         """Return the mean of f(theta), or raise a ValueError about `what` if it is infinite."""
         if not self.pieces:
             return self.mean_of(f, what)
-        grid = lobatto.on_intervals(self.cuts[:-1], self.cuts[1:]).nodes[:, 1:-1].ravel()
-        return self.mean_of(f, what, cuts_at_jumps(f, grid[self.pdf(grid) > 0]))
+        nodes = lobatto.on_intervals(self.cuts[:-1], self.cuts[1:]).nodes[:, 1:-1]
+        slivers = [pole.depths() for _, piece in self.pieces for pole in piece.mesh.poles]
+        grid = np.unique(np.concatenate([nodes, *slivers], None))
+        jumps = cuts_at_jumps(f, grid[self.pdf(grid) > 0])
+        return self.mean_of(f, what, np.concatenate([jumps, *slivers]))
 
     def mean_of(self, f: Callable[[Floats], ArrayLike], what: str, cuts: ArrayLike = ()) -> float:
         """Return `expect` for an f that is known to jump nowhere but at `cuts`."""
@@ -169,7 +187,7 @@ class Prior(Summaries):
             return float(0 - self.weights @ self.log_weights)
         if len(self.atoms):
             raise ValueError("prior must be all density or all atoms to have an entropy")
-        return -self.mean_of(self.logpdf, "the prior's entropy")
+        return -self.mean_of(self.log_scaled, "the prior's entropy")
 
     def log_derivatives(self, theta: ArrayLike) -> tuple[Floats, Floats]:
         """Return the first and second derivatives of the log density; raise at a kink."""

@@ -84,9 +84,6 @@ class DiscretePrior(Prior):
         """The mass that `countable` left out; for a posterior or a blend, a bound on it."""
         return float(special.expit(self.log_tail_odds))
 
-    def _search(self, levels: Floats) -> Floats:
-        return self.atoms[np.searchsorted(self.weights.cumsum()[:-1], levels)]
-
     def truncation_error(self, theta: ArrayLike) -> Real:
         r"""Return a bound, for every n, on how far truncation moves the redundancy at an atom.
 

@@ -11,11 +11,12 @@ import numpy as np
 from scipy import stats
 from scipy.stats.distributions import rv_frozen
 
-from mixlib.numerics import Floats, Function
+from mixlib.numerics import Floats, Function, laws
 from mixlib.numerics.density import FAR, Density
 from mixlib.prior.discrete import MAX_ATOMS
 
 _GENERATORS = stats.rv_continuous, stats.rv_discrete
+_MENDED = {type(getattr(stats, law.name)): law for law in (laws.beta, laws.gamma, laws.laplace)}
 HEAVY = 1e-14  # a tail is heavy if its density at FAR, times FAR, is above this
 
 
@@ -41,12 +42,11 @@ def read(prior: Any) -> Density | tuple[Floats, Floats]:
     if not frozen:
         cdf, single = _cdf_formula(prior), np.asarray(low).dtype == np.float32
         return Density(prior.logpdf, float(low), float(high), prior.icdf, cdf, single=single)
-    prior, (_, loc, scale) = _taking_arrays(prior), _parameters(prior)
-    laplace = type(prior.dist) is type(stats.laplace)
-    formula = partial(_log_laplace, loc, scale) if laplace else prior.logpdf
+    mended = _MENDED.get(type(prior.dist))
+    prior = mended(*prior.args, **prior.kwds) if mended else _taking_arrays(prior)
     cdf = None if type(prior.dist)._cdf is stats.rv_continuous._cdf else prior.cdf
     beyond = _beyond(prior) if cdf and max(-low, high) > FAR else (0, 0)
-    return Density(formula, float(low), float(high), prior.ppf, cdf, beyond=beyond)
+    return Density(prior.logpdf, float(low), float(high), prior.ppf, cdf, beyond=beyond)
 
 
 def _checked_support(prior: Any, frozen: bool) -> tuple[float, float]:
@@ -68,11 +68,6 @@ def _in_double_precision(frozen: rv_frozen) -> rv_frozen:
     return frozen.dist(*map(np.float64, frozen.args), **named)
 
 
-def _log_laplace(loc: float, scale: float, x: Floats) -> Floats:
-    """scipy's own takes the log of a pdf that underflows."""
-    return -abs(x - loc) / scale - math.log(2 * scale)
-
-
 def _cdf_formula(variable: Any) -> Function | None:
     """Return a random variable's cdf, unless scipy would have to integrate for it."""
     cdf = partial(variable.cdf, method="formula")
@@ -85,7 +80,7 @@ def _cdf_formula(variable: Any) -> Function | None:
 
 def _taking_arrays(frozen: rv_frozen) -> rv_frozen:
     """Return the distribution, or a copy that loops if its formula takes one number at a time."""
-    if type(frozen.dist).__module__.startswith("scipy."):
+    if type(frozen.dist).__module__.startswith(("scipy.", "mixlib.")):
         return frozen
     low, high = frozen.support()
     anchor, step = np.clip(0, low, high), min(high - low, 1) / 4

@@ -21,10 +21,8 @@ def updated(prior: Prior, log_likelihood: Function, hints: ArrayLike = ()) -> Pr
     """Return the posterior under any likelihood. `hints` are points round its peaks."""
 
     def update_density(density: Density) -> tuple[float, Density]:
-        marks = np.append(density.mesh.edges, hints)
-        product = replace(times(density, log_likelihood, 0, marks), normalised=False)
-        log_evidence = product.log_total
-        return log_evidence, times(density, log_likelihood, log_evidence, product.mesh.edges)
+        joint = product(density, log_likelihood, hints)
+        return joint.log_total, times(density, log_likelihood, joint.log_total, joint.mesh.edges)
 
     return bayes_rule(prior, log_likelihood, update_density)
 
@@ -48,6 +46,12 @@ def bayes_rule(
     odds = prior.log_tail_odds
     odds += log_peak - log_evidence if odds > -math.inf else 0
     return assemble(densities, prior.atoms, atoms - log_evidence, odds)
+
+
+def product(density: Density, log_factor: Function, hints: ArrayLike) -> Density:
+    """Return the density times a factor. Its `log_total` is the log of the factor's mean."""
+    marks = np.append(density.mesh.edges, hints)
+    return replace(times(density, log_factor, 0, marks), normalised=False)
 
 
 def times(density: Density, log_factor: Function, log_evidence: float, hints: Floats) -> Density:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from mixlib.family import ExponentialFamily
-from mixlib.numerics import tails
+from mixlib.numerics import laws
 from mixlib.numerics.special import deviance, log_gamma_density, log_quotient
 
 
@@ -53,7 +53,7 @@ class GammaScale(ExponentialFamily):
         return log_gamma_density(n * self.shape, total / theta) - np.log(total)
 
     def sum_law(self, theta, n):
-        return tails.gamma(n * self.shape, scale=theta)
+        return laws.gamma(n * self.shape, scale=theta)
 
 
 class InverseGaussian(ExponentialFamily):

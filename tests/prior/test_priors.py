@@ -186,3 +186,39 @@ def test_a_quantile_is_the_first_float_to_reach_its_level(atoms):
         points = prior.ppf(levels)
         assert (prior.cdf(points) >= levels - 2e-15).all()
         assert (prior.cdf(np.nextafter(points, -np.inf)) < levels).all()
+
+
+def test_a_quantile_stops_before_a_gap_whatever_the_rounding():
+    humps = [stats.beta(2, 2, 0, 0.3), stats.beta(2, 2, 0.7, 0.3)]
+    for share in np.arange(1, 20) / 20:
+        assert mx.blend(humps, [share, 1 - share]).ppf(share) == pytest.approx(0.3, abs=1e-7)
+    many = mx.DiscretePrior(np.arange(1, 10**5 + 1))
+    assert many.ppf(np.arange(1, 100) / 100).tolist() == list(range(1000, 10**5, 1000))
+
+
+@pytest.mark.parametrize(("far", "near"), [(1e-8, 0), (1e-13, 0), (1e-9, 0.999e-9)])
+def test_a_jump_beside_a_pole_is_refused(far, near):
+    prior = as_prior(stats.beta(0.1, 0.1), COIN)
+    with pytest.raises(ValueError, match="beside a pole"):
+        prior.expect(lambda theta: (1 - far < theta) & (theta <= 1 - near))
+
+
+def test_an_entropy_that_a_pole_blurs_is_refused():
+    with pytest.raises(ValueError, match="beside a pole"):
+        as_prior(stats.beta(0.02, 0.02, 0.2, 0.6), COIN).entropy()
+
+
+def test_an_entropy_allows_for_a_rounded_constant():
+    class Rounded(stats.rv_continuous):
+        def _logpdf(self, x):
+            return stats.norm.logpdf(x) + 5e-9
+
+    assert as_prior(Rounded()(), NORMAL).entropy() == pytest.approx(stats.norm.entropy(), 1e-12)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1, 1e7, 1e12])
+def test_the_log_derivatives_hold_in_any_units(unit):
+    z = np.array([0, 0.6])
+    slope, bend = as_prior(stats.cauchy(0, unit), NORMAL).log_derivatives(z * unit)
+    assert slope * unit == pytest.approx(-2 * z / (1 + z**2), abs=1e-9)
+    assert bend * unit**2 == pytest.approx(2 * (z**2 - 1) / (1 + z**2) ** 2, abs=1e-9)

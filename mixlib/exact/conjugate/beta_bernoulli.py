@@ -10,16 +10,16 @@ from scipy.stats.distributions import rv_frozen
 from mixlib import checks
 from mixlib.exact.conjugate import Conjugate, counts
 from mixlib.exact.conjugate.dirichlet_categorical import DirichletCategorical
-from mixlib.exact.conjugate.gamma import gamma_normality_gap
 from mixlib.family import ExponentialFamily, Sample
-from mixlib.numerics import Floats, Real
-from mixlib.numerics.special import digamma_error
+from mixlib.numerics import Floats, Real, laws
+from mixlib.numerics.special import digamma_error, gamma_normality_gap
 from mixlib.prior.from_scipy import standard_form
 
 LEAST_SHARE = 1e-8  # of the terms that it is a difference of, for a normality gap to keep digits
 # From the shapes of each of scipy's laws, the (a, b) of the Beta that it is.
 _BETAS: dict[type, Callable[..., tuple[float, float]]] = {
     type(stats.beta): lambda a, b: (a, b),
+    type(laws.beta): lambda a, b: (a, b),
     type(stats.uniform): lambda: (1, 1),
     type(stats.arcsine): lambda: (0.5, 0.5),
     type(stats.powerlaw): lambda a: (a, 1),
@@ -67,7 +67,7 @@ class BetaBernoulli(Conjugate):
         return self.die.log_bayes_factor(_both(total, n), _both(theta), n)
 
     def posterior(self, sample: Sample) -> rv_frozen:
-        return stats.beta(self.a + sample.total, self.b + (sample.n - sample.total))
+        return laws.beta(self.a + sample.total, self.b + (sample.n - sample.total))
 
     def predictive(self, sample: Sample) -> rv_frozen:
         return stats.bernoulli((self.a + sample.total) / (self.a + self.b + sample.n))

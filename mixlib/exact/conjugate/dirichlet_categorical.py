@@ -10,13 +10,13 @@ from mixlib.broadcast import in_blocks
 from mixlib.exact import Fit, Method
 from mixlib.exact.conjugate.cells import Cells, others
 from mixlib.exact.conjugate.counts import Outcome, beta_mean, sharpening
-from mixlib.exact.conjugate.gamma import gamma_entropy
 from mixlib.exact.simulation import Experiment, smoothed
 from mixlib.family import Family, Sample
 from mixlib.labels import law_of_labels
 from mixlib.numerics import Floats
 from mixlib.numerics.special import (
     deviance,
+    gamma_entropy,
     log_gamma_density,
     log_peak,
     log_rising_error,

@@ -1,7 +1,4 @@
-"""The Gamma prior, which is conjugate for Poisson counts and for waiting times.
-
-A Dirichlet law is independent Gamma variables over their sum, so it uses these functions too.
-"""
+"""The Gamma prior, which is conjugate for Poisson counts and for waiting times."""
 
 import math
 from abc import abstractmethod
@@ -15,27 +12,18 @@ from scipy.stats.distributions import rv_frozen
 from mixlib import checks
 from mixlib.exact.conjugate import Conjugate
 from mixlib.family import ExponentialFamily, Sample
-from mixlib.numerics import Floats, Real
-from mixlib.numerics.special import LOG_2PIE, digamma_error, log_gamma_density, stirling_error
+from mixlib.numerics import Floats, laws
+from mixlib.numerics.special import gamma_entropy, log_gamma_density
 from mixlib.prior.from_scipy import standard_form
 
 # From the shapes of each of scipy's laws, the shape and the scale of the Gamma that it is.
 _GAMMAS: dict[type, Callable[..., tuple[float, float]]] = {
     type(stats.gamma): lambda a: (a, 1),
+    type(laws.gamma): lambda a: (a, 1),
     type(stats.erlang): lambda a: (a, 1),
     type(stats.expon): lambda: (1, 1),
     type(stats.chi2): lambda df: (df / 2, 2),
 }
-
-
-def gamma_entropy(a: Real) -> Floats:
-    """Return the entropy of Gamma(a): log Gamma(a) - (a - 1) digamma(a) + a."""
-    return (LOG_2PIE + np.log(a)) / 2 - gamma_normality_gap(a)
-
-
-def gamma_normality_gap(a: Real) -> Floats:
-    """Return the divergence of Gamma(a) from the normal law with its mean and variance."""
-    return 0.5 / a - stirling_error(a) - (a - 1) * digamma_error(a)
 
 
 class GammaPrior(Conjugate):
@@ -60,7 +48,7 @@ class GammaPrior(Conjugate):
 
     def posterior(self, sample: Sample) -> rv_frozen:
         shape, rate = self.updated(sample)
-        return stats.gamma(shape, scale=1 / rate)
+        return laws.gamma(shape, scale=1 / rate)
 
     def log_prior(self, theta: Floats) -> Floats:
         return log_gamma_density(self.a, self.rate * theta) - np.log(theta)

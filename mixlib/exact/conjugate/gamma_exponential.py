@@ -1,19 +1,20 @@
 """Waiting times under a Gamma prior on their rate."""
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 from scipy.stats.distributions import rv_frozen
 
 from mixlib import checks
 from mixlib.exact.conjugate.counts import sharpening
-from mixlib.exact.conjugate.gamma import GammaPrior, gamma_normality_gap
+from mixlib.exact.conjugate.gamma import GammaPrior
 from mixlib.exact.conjugate.gaps import gamma_log_gap, gamma_reciprocal_gap
 from mixlib.family import Sample
-from mixlib.numerics import Floats
+from mixlib.numerics import Floats, laws
 from mixlib.numerics.special import (
     deviance,
     deviance_tail,
     digamma_error,
+    gamma_normality_gap,
     log_rising_error,
     log_tail,
     stirling_error,
@@ -86,7 +87,7 @@ class GammaExponential(GammaPrior):
 
     def predictive(self, sample: Sample) -> rv_frozen:
         shape, rate = self.updated(sample)
-        return stats.lomax(shape, scale=rate)
+        return laws.lomax(shape, scale=rate)
 
     def mean_log_det_fisher(self) -> float:
         return -2 * self.mean_log_theta()

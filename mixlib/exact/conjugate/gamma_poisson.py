@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 from scipy.stats.distributions import rv_frozen
 
 from mixlib.exact.conjugate import counts
 from mixlib.exact.conjugate.cells import Cells
-from mixlib.exact.conjugate.gamma import GammaPrior, gamma_normality_gap
+from mixlib.exact.conjugate.gamma import GammaPrior
 from mixlib.family import Sample
-from mixlib.numerics import Floats, Size
-from mixlib.numerics.special import deviance
+from mixlib.numerics import Floats, Size, laws
+from mixlib.numerics.special import deviance, gamma_normality_gap
 
 _GAUSS_RULE = special.roots_legendre(10)
 
@@ -65,7 +65,7 @@ class GammaPoisson(GammaPrior):
         return counts.gamma_mean(lambda x: gamma_normality_gap(x.a + x.count), self.a, self.rate, n)
 
 
-class _NegativeBinomial(stats.rv_discrete):
+class _NegativeBinomial(laws.WideCounts):
     """scipy's nbinom, by its Gamma's shape and rate: p = rate/(rate + 1) would round the mean."""
 
     def _logpmf(self, k: Floats, shape: Floats, rate: Floats) -> Floats:
@@ -75,13 +75,16 @@ class _NegativeBinomial(stats.rv_discrete):
         return np.exp(self._logpmf(k, shape, rate))
 
     def _cdf(self, k: Floats, shape: Floats, rate: Floats) -> Floats:
-        return special.betaincc(np.floor(k) + 1, shape, 1 / (rate + 1))
+        by_p = special.betainc(shape, np.floor(k) + 1, rate / (rate + 1))
+        return np.where(rate < 1, by_p, special.betaincc(np.floor(k) + 1, shape, 1 / (rate + 1)))
 
     def _sf(self, k: Floats, shape: Floats, rate: Floats) -> Floats:
-        return special.betainc(np.floor(k) + 1, shape, 1 / (rate + 1))
+        by_p = special.betaincc(shape, np.floor(k) + 1, rate / (rate + 1))
+        return np.where(rate < 1, by_p, special.betainc(np.floor(k) + 1, shape, 1 / (rate + 1)))
 
-    def _stats(self, shape: Floats, rate: Floats) -> tuple[Floats, Floats, None, None]:
-        return shape / rate, shape / rate * (1 + 1 / rate), None, None
+    def _stats(self, shape: Floats, rate: Floats) -> tuple[Floats, ...]:
+        variance = shape / rate * (1 + 1 / rate)
+        return shape / rate, variance, (1 + 2 / rate) / np.sqrt(variance), 6 / shape + 1 / variance
 
     def _rvs(self, shape: Floats, rate: Floats, size: Size, random_state: Generator) -> ArrayLike:
         return random_state.poisson(random_state.gamma(shape, 1 / rate, size))

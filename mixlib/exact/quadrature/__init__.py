@@ -128,16 +128,18 @@ class Quadrature(SumMethod):
     def tilted_divergence(self, theta: float, n: float) -> float:
         """Return the mean of log B, less its value at the mean sum."""
         family, prior, thetas, sizes = self.family, self.prior, np.array([theta]), np.array([n])
-        if not family.is_interior(theta):
-            return 0.0  # the sum is certain, so the posterior is the tilted prior
-        require_resolved(family, theta, n, "theta")
-        typical = [n * family.mean(theta)]
-        tilted = posteriors_for(prior, Likelihoods.of(family, typical, n, theta))
+        certain = not family.is_interior(theta)  # of the sum, whatever n is
+        size = 1 if certain else n
+        require_resolved(family, theta, size, "theta")
+        typical = [size * family.mean(theta)]
+        tilted = posteriors_for(prior, Likelihoods.of(family, typical, size, theta))
         finite = tilted.log_factor > -np.inf
         checks.require(finite, theta, "theta", "at a finite divergence from some of the prior")
+        if certain:
+            return 0.0  # the posterior is the tilted prior
         # Any reference gives the same mean. This one keeps log B small when the prior is far off.
         centre = tilted.moments()[0][0]
-        level = posteriors_for(prior, Likelihoods.of(family, typical, n, centre.item())).log_factor
+        level = learning.log_factor(prior, Likelihoods.of(family, typical, n, centre.item()))
         rise = truth.mean_over_samples(
             family,
             prior,
@@ -253,5 +255,8 @@ class Quadrature(SumMethod):
     def _log_next(self, x: Floats) -> Floats:
         """Return the log probability, or density, of a first observation."""
         logs, doubt = self.log_marginal_of_sum(x, 1)
+        estimates = self.family.estimate(x, 1)
+        if (far := marginal.relative_error(self.family, estimates, 1) < RESOLUTION).any():
+            doubt[far] += ~marginal.is_level(self.prior, estimates[far])
         logs[doubt > DOUBT] = self._log_marginal_of_sum(x[doubt > DOUBT], 1)
         return logs

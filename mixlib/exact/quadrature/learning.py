@@ -11,7 +11,7 @@ from mixlib.family import ExponentialFamily
 from mixlib.numerics import Floats
 from mixlib.numerics.density import Density
 from mixlib.prior import History, Prior
-from mixlib.prior.update import IMPOSSIBLE_DATA, bayes_rule, times
+from mixlib.prior.update import IMPOSSIBLE_DATA, bayes_rule, product, times
 
 NARROWEST = 2e-10  # a posterior's spread, as a share of theta: on less, floats misplace its mass
 
@@ -49,6 +49,22 @@ def posterior(history: History) -> Prior:
         raise ValueError(f"data must leave a posterior wider than {NARROWEST:g} of theta")
     result.history = history
     return result
+
+
+@np.errstate(all="ignore")
+def log_factor(prior: Prior, likelihood: Likelihoods) -> float:
+    """Return log B for one sum, which need not be whole.
+
+    A fraction of a count changes the power of a pole, so then the pole is fitted afresh.
+    """
+    posteriors, ratio = posteriors_for(prior, likelihood), partial(_log_ratio, likelihood)
+    if not any(density.mesh.poles for _, density in prior.pieces):
+        return posteriors.log_factor.item()
+    hints = np.concatenate(
+        [part.intervals[:2] for part in posteriors.parts[: len(prior.pieces)]], None
+    )
+    pieces = [log + product(density, ratio, hints).log_total for log, density in prior.pieces]
+    return float(np.logaddexp.reduce(np.append(pieces, prior.log_weights + ratio(prior.atoms))))
 
 
 def _log_ratio(likelihood: Likelihoods, points: Floats) -> Floats:

@@ -12,7 +12,7 @@ from mixlib.exact.quadrature.likelihoods import REACH, in_groups
 from mixlib.exact.quadrature.posteriors import Posteriors, batch_size, posteriors_for
 from mixlib.exact.sums import NODES, count_ladder, mixture_means
 from mixlib.family import RESOLUTION, ExponentialFamily, require_resolved
-from mixlib.numerics import TINY, Floats, Indices, Real, lobatto
+from mixlib.numerics import TINY, Floats, Indices, Mask, Real, lobatto
 from mixlib.numerics.integrate import Integral, Intervals
 from mixlib.prior import Prior
 
@@ -129,10 +129,16 @@ def _summarise(
         columns = [summary(posteriors, widening[rows]) for summary in summaries]
         values[rows] = np.stack([np.exp(log_density) / widening[rows], *columns], axis=2)
     if (far := (widening > 1) & (values[:, 0] * abs(totals) > NEGLIGIBLE)).any():
-        there, beyond = prior.logpdf(np.outer([1, 1 + RESOLUTION], estimates[far]))
-        far[far] = ~(abs(beyond - there) < FLAT)
+        far[far] = ~is_level(prior, estimates[far])
         require_resolved(family, estimates[far], n[far], "each atom, end and peak of the prior")
     return values
+
+
+def is_level(prior: Prior, theta: Floats) -> Mask:
+    """Say where the prior has no atom, edge or steep slope under an unresolved likelihood."""
+    near = np.outer(theta, 1 + RESOLUTION * np.arange(-REACH, REACH + 1))
+    no_atom = np.ptp(np.searchsorted(prior.atoms, near), axis=1) == 0
+    return no_atom & (abs(np.diff(prior.logpdf(near))) < FLAT).all(axis=1)
 
 
 def relative_error(family: ExponentialFamily, theta: Floats, n: Real) -> Floats:

@@ -23,7 +23,7 @@ def gaps(prior: Prior, posteriors: Posteriors, _: Floats) -> Floats:
     spread = np.sqrt(variance)
     z = (posteriors.points[..., None] - centre[:, None]) / spread[:, None]
     level = posteriors.log_factor - np.log(spread) - LOG_2PI / 2
-    log_p = posteriors.log_ratios + prior.logpdf(posteriors.points)[..., None] - level[:, None]
+    log_p = posteriors.log_ratios + prior.log_scaled(posteriors.points)[..., None] - level[:, None]
     logs = np.where(log_p > LOG_REMOTE, -z * z / 2 - log_p, 0)
     plain = -posteriors.mean(logs)
     # Rounded nodes blur the moments of p. The differences between q's and p's are far sharper.

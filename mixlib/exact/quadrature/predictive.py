@@ -6,10 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixlib import broadcast, checks
+from mixlib.exact.quadrature.likelihoods import REACH
 from mixlib.family import ExponentialFamily
 from mixlib.numerics import Floats, Real, Size, plain
+from mixlib.numerics.density import FAR
 from mixlib.prior import Prior
 from mixlib.prior.summaries import Summaries
+
+STEPS = np.array([-REACH, 0, REACH])  # standard errors
 
 
 class MassMethods:
@@ -70,8 +74,11 @@ class Predictive(Summaries):
 
     def _average(self, method: str, x: ArrayLike) -> Real:
         def at(point: float) -> float:
+            family, x = self.family, np.clip(point, *self.support()).clip(-FAR, FAR)
+            with np.errstate(all="ignore"):  # the chance turns from 0 to 1 round x's estimate
+                cuts = family.unflatten(family.flatten(family.estimate(x, 1)) + STEPS)
             return self.posterior.mean_of(
-                lambda t: getattr(self.family.sum_law(t, 1), method)(point), "the chance"
+                lambda t: getattr(family.sum_law(t, 1), method)(point), "the chance", cuts
             )
 
         return plain(np.vectorize(at, otypes=[float])(checks.numbers(x, "x", False)).clip(0, 1))

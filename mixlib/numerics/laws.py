@@ -1,17 +1,19 @@
-"""scipy's Poisson and Gamma laws, with tails that stay accurate for a large sum.
+"""Some of scipy's laws, mended where a large parameter spoils them.
 
 scipy's incomplete gamma function is 4% out at shape 1e7, beyond 4.5 deviations below the mean.
 Its incomplete beta function is not, so the gamma function is taken as the beta function's limit.
+Its log densities subtract log Gamma functions, and lose a digit for each digit of the shape.
 """
 
 from collections.abc import Callable
+from functools import partialmethod
 
 import numpy as np
 from scipy import special, stats
 
-from mixlib.numerics import Floats, Mask
+from mixlib.numerics import TINY, Floats, Mask
 from mixlib.numerics.search import first_true
-from mixlib.numerics.special import log_poisson
+from mixlib.numerics.special import gamma_entropy, log_gamma_density, log_poisson
 
 VAST = 2.0**100  # a Beta's second shape, large enough to make it a Gamma
 LARGE_SHAPE = 1e5  # from which scipy's Gamma quantiles need mending
@@ -50,6 +52,10 @@ def _least_count(is_enough: Callable[[Floats], Mask], mu: Floats) -> Floats:
 
 
 class _Gamma(type(stats.gamma)):  # type: ignore[misc]
+    def _logpdf(self, x: Floats, a: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.where(x > 0, log_gamma_density(a, x) - np.log(x), super()._logpdf(x, a))
+
     def _cdf(self, x: Floats, a: Floats) -> Floats:
         return _below(a, x)
 
@@ -67,5 +73,38 @@ class _Gamma(type(stats.gamma)):  # type: ignore[misc]
         return x
 
 
-poisson = _Poisson(name="poisson")
-gamma = _Gamma(a=0.0, name="gamma")
+class _Beta(type(stats.beta)):  # type: ignore[misc]
+    def _logpdf(self, x: Floats, a: Floats, b: Floats) -> Floats:
+        # Two Gamma variables, given their sum.
+        with np.errstate(all="ignore"):
+            parts = log_gamma_density(a, (a + b) * x) + log_gamma_density(b, (a + b) * (1 - x))
+            logs = parts - log_gamma_density(a + b, a + b) - np.log(x * (1 - x))
+        return np.where((x > 0) & (x < 1), logs, super()._logpdf(x, a, b))
+
+    def _entropy(self, a: float, b: float) -> Floats:
+        return gamma_entropy(a) + gamma_entropy(b) - gamma_entropy(a + b) - special.digamma(a + b)
+
+
+class _Lomax(type(stats.lomax)):  # type: ignore[misc]
+    def _stats(self, c: Floats) -> tuple[Floats, ...]:
+        with np.errstate(divide="ignore"):
+            return np.where(c > 1, 1 / (c - 1), np.inf), *super()._stats(c)[1:]
+
+
+class _Laplace(type(stats.laplace)):  # type: ignore[misc]
+    def _logpdf(self, x: Floats) -> Floats:
+        return -abs(x) - np.log(2)  # scipy takes the log of a pdf that underflows
+
+
+class WideCounts(stats.rv_discrete):
+    """A law whose means run over all its likely counts, where scipy stops after a thousand."""
+
+    expect = partialmethod(stats.rv_discrete.expect, maxcount=1e9, chunksize=2**17, tolerance=TINY)
+
+    def _entropy(self, *shapes: float) -> float:
+        return self.expect(lambda k: -self._logpmf(k, *shapes), shapes)
+
+
+poisson, laplace = _Poisson(name="poisson"), _Laplace(name="laplace")
+gamma, lomax = _Gamma(a=0.0, name="gamma"), _Lomax(a=0.0, name="lomax")
+beta = _Beta(a=0.0, b=1.0, name="beta")

@@ -1,0 +1,88 @@
+"""Posteriors and forecasts keep their digits after vast samples, and far out."""
+
+import pickle
+
+import mpmath as mp
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import mixlib as mx
+
+COIN, COUNTS, NORMAL, WAITS = mx.Bernoulli(), mx.Poisson(), mx.Normal(), mx.Exponential()
+
+
+def relatively(expected, tolerance=1e-9):
+    return pytest.approx(float(expected), rel=tolerance, abs=0)
+
+
+@mp.workdps(50)
+@pytest.mark.parametrize("counts", [[3, 0], [5e6, 3000], [6e14, 4e14]])
+def test_a_beta_posterior(counts):
+    law = mx.Mixture(COIN, stats.beta(0.5, 0.5)).posterior(counts=counts)
+    (a, b), x = map(mp.mpf, law.args), mp.mpf(law.mean())
+    log_beta = mp.log(mp.beta(a, b))
+    spread = (a + b - 2) * mp.digamma(a + b) - (a - 1) * mp.digamma(a) - (b - 1) * mp.digamma(b)
+    assert law.entropy() == relatively(log_beta + spread)
+    log_density = (a - 1) * mp.log(x) + (b - 1) * mp.log(1 - x) - log_beta
+    assert law.logpdf(law.mean()) == relatively(log_density)
+
+
+@mp.workdps(50)
+@pytest.mark.parametrize("n", [10**7, 10**12])
+def test_a_gamma_posterior(n):
+    law, a = mx.Mixture(COUNTS, stats.gamma(1)).posterior(counts={1: n}), mp.mpf(n + 1)
+
+    def density(t):
+        return mp.exp(a * mp.log(a) + (a - 1) * mp.log(t) - a * t - mp.loggamma(a))
+
+    points = 1 - np.arange(15, 4, -1) / n**0.5
+    assert law.cdf(points[-1]) == relatively(mp.quad(density, points), 1e-8)
+    assert law.pdf(1) == relatively(density(1))
+
+
+@pytest.mark.parametrize(("family", "prior"), [(COIN, stats.uniform()), (WAITS, stats.expon())])
+def test_a_posterior_is_still_conjugate_after_pickling(family, prior):
+    m = mx.Mixture(family, prior)
+    later = mx.Mixture(family, pickle.loads(pickle.dumps(m.posterior([1, 1]))))
+    assert later.posterior([1]).stats() == pytest.approx(m.posterior([1, 1, 1]).stats())
+
+
+def test_a_forecast_of_waits():
+    law = mx.Mixture(WAITS, stats.gamma(2)).predictive(counts={1: 10**12})
+    assert law.mean() == relatively(1, 1e-14)
+
+
+@pytest.mark.parametrize("rate", [1e-3, 10])
+def test_a_forecast_of_large_counts(rate):
+    shape = 10**4 * rate
+    law = mx.Mixture(COUNTS, stats.gamma(shape, scale=1 / rate)).predictive([])
+    exact, counts = stats.nbinom(shape, rate / (1 + rate)), np.arange(10**5)
+    assert law.stats("mvsk") == pytest.approx(exact.stats("mvsk"), rel=1e-9)
+    assert law.expect(lambda count: count) == relatively(10**4)
+    assert law.entropy() == relatively(special.entr(exact.pmf(counts)).sum())
+    assert [law.cdf(9000), law.sf(11000)] == pytest.approx([exact.cdf(9000), exact.sf(11000)], 1e-9)
+
+
+def test_a_forecast_of_many_trials():
+    assert mx.Mixture(mx.Binomial(10**4), stats.uniform()).predictive([]).entropy() == relatively(
+        np.log(10**4 + 1)
+    )
+    law = mx.Mixture(mx.Binomial(100), stats.uniform()).predictive(counts={30: 10})
+    assert law.sf(80) == relatively(stats.betabinom.pmf(range(81, 101), 100, 301, 701).sum())
+
+
+@pytest.mark.parametrize("disguise", [lambda prior: prior, lambda prior: mx.blend([prior], [1])])
+def test_a_forecasts_far_tail(disguise):
+    waits = mx.Mixture(WAITS, disguise(stats.gamma(2))).predictive([1])
+    assert waits.sf(1e6) == relatively((1 + 5e5) ** -3)
+    counts = mx.Mixture(COUNTS, disguise(stats.gamma(2, scale=1e12))).predictive([])
+    assert counts.cdf(0) == relatively((1 + 1e12) ** -2)
+
+
+def test_a_far_forecast_sees_an_atom_and_an_edge():
+    spiked = mx.blend([mx.DiscretePrior([1e9]), stats.norm(0, 1e9)], [0.5, 0.5])
+    expected = (stats.norm.pdf(2) + stats.norm.pdf(1e9, 0, 1e9)) / 2
+    assert mx.Mixture(NORMAL, spiked).predictive([]).pdf(1e9 + 2) == relatively(expected)
+    edge = mx.Mixture(NORMAL, stats.uniform(0, 1e9)).predictive([])
+    assert edge.logpdf(1e9) == relatively(np.log(0.5e-9), 1e-8)
