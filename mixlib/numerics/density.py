@@ -25,8 +25,9 @@ FINE_PARTS = 64  # into which a second search cuts each interval
 # Derivatives come from a polynomial fit. It holds if its last coefficients are below these shares
 # of the log density's size, and of its range.
 FIT_NODES, FIT_ROUNDING, FIT_TOLERANCE = 21, 1e-14, 1e-11
-# A fit first spans a change of 1 in the log density. It may shrink to these shares of that width
-# and of the point, since a narrower one is mostly rounding.
+# A fit first spans a change in the log density of 1, or far out in a tail of this share of it.
+FIT_CHANGE = 0.01
+# It may shrink to these shares of that width and of the point: a narrower one is mostly rounding.
 WIDTH_SHARE, POINT_SHARE = 1e-4, 1e-7
 _SCALES = 10.0 ** np.array([-30, -10, -3, 0, 1, 3, 10, 30])  # the first cuts, on each side of 0
 
@@ -180,7 +181,8 @@ class Density:
 
     def log_derivatives(self, point: float) -> Floats:
         """Return the first two derivatives of the log density, from the widest fit that holds."""
-        scale = reach(lambda x: self.logpdf(x[0]), np.array([point]), 1).min()
+        change = max(1, FIT_CHANGE * abs(self.logpdf(point).item()))
+        scale = reach(lambda x: self.logpdf(x[0]), np.array([point]), change).min()
         room = min(scale, (point - self.low) / 2, (self.high - point) / 2)
         shortest = max(WIDTH_SHARE * room, POINT_SHARE * abs(point))
         nodes = chebyshev.chebpts2(FIT_NODES)

@@ -222,3 +222,8 @@ def test_the_log_derivatives_hold_in_any_units(unit):
     slope, bend = as_prior(stats.cauchy(0, unit), NORMAL).log_derivatives(z * unit)
     assert slope * unit == pytest.approx(-2 * z / (1 + z**2), abs=1e-9)
     assert bend * unit**2 == pytest.approx(2 * (z**2 - 1) / (1 + z**2) ** 2, abs=1e-9)
+
+
+def test_the_log_derivatives_hold_far_out_in_a_tail():
+    slope, bend = as_prior(stats.norm(), NORMAL).log_derivatives(1e4)
+    assert (slope, bend) == pytest.approx((-1e4, -1), rel=1e-8)
