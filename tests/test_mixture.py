@@ -264,3 +264,8 @@ def test_the_formula_for_the_information_with_two_parameters():
     volume = np.log(2) - 4 * np.log(3)  # det I is 2/s^4
     expected = np.log(50 / (2 * np.pi * np.e)) + volume / 2 + sum(w.entropy() for w in priors)
     assert mx.Mixture(family, priors).asymptotic_information(50) == pytest.approx(expected)
+
+
+def test_bic_keeps_its_digits_when_one_face_has_nearly_all():
+    n, die = 10**12, mx.Mixture(mx.Categorical(3), stats.dirichlet([1, 1, 1]))
+    assert die.bic(counts=[1, 1, n - 2]) == pytest.approx(-3 * np.log(n) - 2, abs=1e-10)

@@ -145,4 +145,4 @@ class _BetaBinomialLaw(laws.WideCounts, type(stats.betabinom)):  # type: ignore[
         return beta_binomial(k, n - k, a, b, n).log_chance
 
     def _sf(self, k: Floats, n: Floats, a: Floats, b: Floats) -> Floats:
-        return self._cdf(n - 1 - k, n, b, a)
+        return self._cdf(n - 1 - np.floor(k), n, b, a)

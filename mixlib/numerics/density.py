@@ -28,7 +28,9 @@ FIT_NODES, FIT_ROUNDING, FIT_TOLERANCE = 21, 1e-14, 1e-11
 # A fit first spans a change in the log density of 1, or far out in a tail of this share of it.
 FIT_CHANGE = 0.01
 # It may shrink to these shares of that width and of the point: a narrower one is mostly rounding.
-WIDTH_SHARE, POINT_SHARE = 1e-4, 1e-7
+WIDTH_SHARE, POINT_SHARE = 1e-5, 1e-10
+# A mild kink may pass for smooth in a fit this narrow, so that must agree with a narrower.
+NARROW_FIT, FIT_AGREEMENT = 0.01, 1e-5
 _SCALES = 10.0 ** np.array([-30, -10, -3, 0, 1, 3, 10, 30])  # the first cuts, on each side of 0
 
 
@@ -185,14 +187,19 @@ class Density:
         scale = reach(lambda x: self.logpdf(x[0]), np.array([point]), change).min()
         room = min(scale, (point - self.low) / 2, (self.high - point) / 2)
         shortest = max(WIDTH_SHARE * room, POINT_SHARE * abs(point))
-        nodes = chebyshev.chebpts2(FIT_NODES)
+        units, wider = room ** np.arange(1, 3), np.full(2, np.nan)
         while room > shortest:
-            logs = self.logpdf(point + room * nodes)
+            points = point + room * chebyshev.chebpts2(FIT_NODES)
+            nodes, logs = (points - point) / room, self.logpdf(points)  # the nodes as they rounded
             if np.isfinite(logs).all():
                 series = chebyshev.chebfit(nodes, logs - logs[FIT_NODES // 2], FIT_NODES - 1)
                 allowed = FIT_ROUNDING * (1 + abs(logs).max()) + FIT_TOLERANCE * np.ptp(logs)
                 if abs(series[-4:]).max() < allowed:
                     slopes = [chebyshev.chebder(series, k, 1 / room) for k in (1, 2)]
-                    return np.array([chebyshev.chebval(0, slope) for slope in slopes])
+                    found = np.array([chebyshev.chebval(0, slope) for slope in slopes])
+                    agree = np.allclose(found * units, wider * units, FIT_AGREEMENT, FIT_AGREEMENT)
+                    if agree or room > NARROW_FIT * units[0]:
+                        return wider if agree else found
+                    wider = found
             room /= 2
         raise ValueError(f"theta must be where the prior's density is smooth; got {point:g}")

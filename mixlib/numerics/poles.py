@@ -88,21 +88,24 @@ class Pole(NamedTuple):
         if not np.isfinite(values).all():
             return math.inf, math.inf, math.inf
         power, largest = self.shape.power, abs(values[:fitted]).max()
-        exponents = np.array([0, 1, 2, power] if abs(power - 1) > DISTINCT_POWER else [0, 1, 2])
+        exponents = np.append(np.arange(4), [power] if abs(power - 1) > DISTINCT_POWER else [])
         basis = np.c_[d[:, None] ** exponents, np.log(d), np.log(d) ** 2]
-        fit, misfit = _fit(basis[:fitted, :-1], values[:fitted])
-        if misfit > EXACT_FIT * largest:  # the square of a score has the last term too
-            fit, misfit = _fit(basis[:fitted], values[:fitted])
+        # Take the fewest terms that fit, since a steep pole magnifies a needless one.
+        for terms in range(4, basis.shape[1] + 1):
+            fit, misfit = _fit(basis[:fitted, :terms], values[:fitted])
+            if misfit <= EXACT_FIT * largest:
+                break
+        fit = np.pad(fit, (0, basis.shape[1] - terms))
         # A miss counts for the mass that is nearer to the pole.
-        misses = abs(basis[:, : len(fit)] @ fit - values) * np.minimum(d, 1) ** power
-        # The mean of log d is -1/power, and the power is only as good as the shape's fit.
-        drift = abs(fit[len(exponents)]) * self.shape.misfit / power**2
+        misses = abs(basis @ fit - values) * np.minimum(d, 1) ** power
+        # The mean of log d is -1/power, and rounding beside an end other than 0 blurs the power.
+        drift = abs(fit[-2]) * self.shape.misfit / power**2 if self.end else 0
         # In the innermost part log d is exponential, so its moments are known.
         logs, variance = np.log(self.offsets), np.zeros(len(self.offsets))
         logs[:JACOBI_NODES], variance[:JACOBI_NODES] = math.log(_PARTS[0]) - 1 / power, power**-2
-        basis = np.c_[self.offsets[:, None] ** exponents, logs, logs**2 + variance]
+        continued = np.c_[self.offsets[:, None] ** exponents, logs, logs**2 + variance] @ fit
         weights, error = np.exp(self.log_weights), max(misfit, misses.max(), drift)
-        return weights @ basis[:, : len(fit)] @ fit, weights.sum() * largest, weights.sum() * error
+        return weights @ continued, weights @ abs(continued).clip(largest), weights.sum() * error
 
 
 def infinite_points(logpdf: Function, edges: Floats) -> Floats:

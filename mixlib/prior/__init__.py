@@ -148,7 +148,8 @@ class Prior(Summaries):
 
     def _search(self, levels: Floats) -> Floats:
         """Stop at an atom or an edge that reaches the level but for rounding: a gap may follow."""
-        marks, slack = np.union1d(self.atoms, self.cuts), TAIL_ROUNDING + EPS * len(self.atoms)
+        marks = np.unique(np.r_[self.atoms, self.cuts, self.support()[1]])
+        slack = TAIL_ROUNDING + EPS * len(self.atoms)
         from_below = np.searchsorted(self.cdf(marks[:-1]), levels * (1 - slack))
         from_above = np.searchsorted(-self.sf(marks[:-1]), (levels - 1) * (1 + slack))
         first = marks[np.where(levels > 0.5, from_above, from_below)]

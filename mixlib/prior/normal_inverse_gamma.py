@@ -8,7 +8,7 @@ from scipy import linalg, stats
 from scipy.stats.distributions import rv_frozen
 
 from mixlib import checks, labels
-from mixlib.numerics import Floats, Real, Size, plain
+from mixlib.numerics import Floats, Real, Size, laws, plain
 from mixlib.numerics.least_squares import lower_root
 from mixlib.numerics.special import LOG_2PI, log_gamma_density
 
@@ -65,7 +65,7 @@ class NormalInverseGamma:
 
     def variance(self) -> rv_frozen:
         """Return the law of the variance alone."""
-        return stats.invgamma(self.a, scale=self.b)
+        return laws.invgamma(self.a, scale=self.b)
 
     def coefficient(self, j: int | str) -> rv_frozen:
         """Return the law of one coefficient, by its name or its number. It is Student's."""

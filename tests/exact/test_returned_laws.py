@@ -8,6 +8,7 @@ import pytest
 from scipy import special, stats
 
 import mixlib as mx
+from mixlib.numerics import laws
 
 COIN, COUNTS, NORMAL, WAITS = mx.Bernoulli(), mx.Poisson(), mx.Normal(), mx.Exponential()
 
@@ -86,3 +87,39 @@ def test_a_far_forecast_sees_an_atom_and_an_edge():
     assert mx.Mixture(NORMAL, spiked).predictive([]).pdf(1e9 + 2) == relatively(expected)
     edge = mx.Mixture(NORMAL, stats.uniform(0, 1e9)).predictive([])
     assert edge.logpdf(1e9) == relatively(np.log(0.5e-9), 1e-8)
+
+
+def test_tails_add_up_between_whole_numbers():
+    law = mx.Mixture(mx.Binomial(10), stats.beta(2, 3)).predictive([1, 4])
+    assert law.cdf(2.5) + law.sf(2.5) == relatively(1)
+
+
+def test_a_mean_over_counts_neither_stops_early_nor_runs_on():
+    wide = mx.Mixture(COUNTS, stats.gamma(2, scale=1e4)).predictive([])
+    assert wide.expect(lambda count: count > 5e4) == relatively(wide.sf(5e4))
+    law = mx.Mixture(COUNTS, stats.gamma(2)).predictive([1, 4])
+    assert law.expect(lambda count: 1.1**count) == relatively((3 / (4 - 1.1)) ** 7)
+    assert COUNTS.sum_law(2.0, 3).entropy() == relatively(stats.poisson(6).entropy())
+    with pytest.raises(ValueError, match="likely counts"):
+        mx.Mixture(COUNTS, stats.gamma(2, scale=1e12)).predictive([]).entropy()
+
+
+@pytest.mark.parametrize("name", ["beta", "gamma", "invgamma", "laplace", "lomax"])
+@pytest.mark.parametrize("shape", [1e-3, 1, 7])
+def test_a_mended_law_is_scipys_at_modest_parameters(name, shape):
+    own, theirs = (getattr(module, name) for module in (laws, stats))
+    shapes, levels = [shape, 2][: theirs.numargs], [0, 0.3, 0.9, 1]
+    x = [-1, 0, 1e-300, 0.3, 1, 2.5, 80]
+    for method, at in dict(pdf=x, cdf=x, sf=x, ppf=levels, isf=levels).items():
+        with np.errstate(all="ignore"):
+            found, expected = (getattr(law, method)(at, *shapes) for law in (own, theirs))
+        assert found == pytest.approx(expected, rel=1e-9, abs=0), method
+
+
+def test_inverses_after_a_vast_sample():
+    rate = mx.Mixture(COUNTS, stats.gamma(1)).posterior(counts={1: 10**12})
+    assert rate.cdf(rate.isf(1 - 2.0**-30)) == relatively(2.0**-30, 1e-8)
+    variance = mx.NormalInverseGamma(0, 1, 1e12 + 1, 1e12 + 1).variance()
+    assert variance.sf(1 / rate.ppf(1e-7)) == relatively(1e-7, 1e-8)
+    wait = mx.Mixture(WAITS, stats.gamma(1)).predictive(counts={1: 10**12})
+    assert wait.isf(0.5) == relatively(np.log(2))

@@ -227,3 +227,20 @@ def test_the_log_derivatives_hold_in_any_units(unit):
 def test_the_log_derivatives_hold_far_out_in_a_tail():
     slope, bend = as_prior(stats.norm(), NORMAL).log_derivatives(1e4)
     assert (slope, bend) == pytest.approx((-1e4, -1), rel=1e-8)
+
+
+def test_only_a_smooth_point_has_log_derivatives():
+    assert as_prior(stats.norm(1e6), NORMAL).log_derivatives(1e6 + 1) == pytest.approx((-1, -1))
+    with pytest.raises(ValueError, match="smooth"):
+        as_prior(stats.gennorm(2.5), NORMAL).log_derivatives(0)
+
+
+def test_quantiles_and_means_within_a_steep_pole():
+    law = stats.beta(10.1, 0.1)
+    assert 1 - as_prior(law, COIN).ppf(0.8) == pytest.approx(1 - law.ppf(0.8), rel=1e-6, abs=0)
+    moment = np.prod(np.arange(1, 101) / (np.arange(1, 101) + 1e-4))
+    assert as_prior(stats.beta(1, 1e-4), COIN).expect(lambda t: t**100) == pytest.approx(
+        moment, 1e-9
+    )
+    vague = stats.gamma(1e-3, scale=1e3)
+    assert as_prior(vague, NORMAL).entropy() == pytest.approx(vague.entropy(), rel=1e-9)

@@ -77,8 +77,7 @@ class DirichletCategorical(Method):
 
     def log_marginal(self, sample: Sample) -> float:
         tally, n = self._tally(sample), np.array([sample.n])
-        best = -special.xlog1py(tally, others(tally) / np.maximum(tally, 1)).sum()
-        return float(best + self._log_best_ratio(tally[None], n)[0])
+        return float(_log_best(tally) + self._log_best_ratio(tally[None], n)[0])
 
     def posterior(self, sample: Sample) -> rv_frozen:
         return stats.dirichlet(self.alpha + self._tally(sample))
@@ -94,7 +93,7 @@ class DirichletCategorical(Method):
         counts = self._tally(sample)
         shares = counts / sample.n
         curvature = self.family.log_det_information(shares, np.array(sample.n)).item()
-        return Fit(shares, special.xlogy(counts, shares).sum(), curvature)
+        return Fit(shares, _log_best(counts), curvature)
 
     def experiment(self, theta: Floats, n: int) -> Experiment:
         def pearson(counts: Floats) -> Floats:
@@ -127,3 +126,8 @@ class DirichletCategorical(Method):
 
     def mean_log_det_fisher(self) -> float:
         return float((special.digamma(self.strength) - special.digamma(self.alpha)).sum())
+
+
+def _log_best(counts: Floats) -> float:
+    """Return the greatest log likelihood, keeping its digits when one face has nearly all."""
+    return -special.xlog1py(counts, others(counts) / np.maximum(counts, 1)).sum()

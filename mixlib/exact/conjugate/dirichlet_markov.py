@@ -14,7 +14,8 @@ from mixlib.broadcast import in_blocks
 from mixlib.exact import Fit, Method
 from mixlib.exact.simulation import Experiment, smoothed
 from mixlib.labels import law_of_labels
-from mixlib.numerics import TINY, Floats, Indices, chains, jensen
+from mixlib.numerics import Floats, Indices, chains, jensen
+from mixlib.numerics.special import log_rising_error
 from mixlib.prior.from_scipy import pseudo_counts
 
 if TYPE_CHECKING:
@@ -187,9 +188,8 @@ class DirichletMarkov(Method):
 
 
 def _log_rising(a: Floats, count: NDArray) -> Floats:
-    """Return log Gamma(a + count) - log Gamma(a), which betaln keeps accurate when a is large."""
-    positive = np.where(count > TINY, count, 1)
-    return np.where(count > TINY, special.gammaln(positive) - special.betaln(a, positive), 0)
+    """Return log Gamma(a + count) - log Gamma(a), without that subtraction."""
+    return a * np.log1p(count / a) + count * (np.log(a + count) - 1) - log_rising_error(a, count)
 
 
 def _killed_chains(spared: Floats, risky: Floats, t: Floats) -> Floats:
