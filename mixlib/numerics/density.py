@@ -1,4 +1,4 @@
-"""A density on an interval, known by its logarithm: its tails, its means and its derivatives."""
+"""A density on an interval, known by its logarithm: its mesh, its tails and its means."""
 
 import functools
 import math
@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 from scipy.optimize import elementwise
 
 from mixlib.numerics import Floats, Function, evaluate, lobatto
 from mixlib.numerics.integrate import Intervals, integrate
 from mixlib.numerics.mesh import Mesh, find_mesh, find_spikes, log_integral, without_poles
-from mixlib.numerics.peaks import reach
 
 FAR = 1e100  # where an infinite end is cut off
 MASS_SOUGHT = 1e-10  # with more mass than this astray, the search for it is repeated more finely
@@ -22,15 +20,6 @@ SINGLE_TOLERANCE = 1e-6  # unless the cause must be a normalising constant round
 MEAN_TOLERANCE = 1e-9  # on the share of a mean that lies out of the floats' reach
 LOG_UNDERFLOW = -750.0
 FINE_PARTS = 64  # into which a second search cuts each interval
-# Derivatives come from a polynomial fit. It holds if its last coefficients are below these shares
-# of the log density's size, and of its range.
-FIT_NODES, FIT_ROUNDING, FIT_TOLERANCE = 21, 1e-14, 1e-11
-# A fit first spans a change in the log density of 1, or far out in a tail of this share of it.
-FIT_CHANGE = 0.01
-# It may shrink to these shares of that width and of the point: a narrower one is mostly rounding.
-WIDTH_SHARE, POINT_SHARE = 1e-5, 1e-10
-# A mild kink may pass for smooth in a fit this narrow, so that must agree with a narrower.
-NARROW_FIT, FIT_AGREEMENT = 0.01, 1e-5
 _SCALES = 10.0 ** np.array([-30, -10, -3, 0, 1, 3, 10, 30])  # the first cuts, on each side of 0
 
 
@@ -180,26 +169,3 @@ class Density:
             beside = ", or changes abruptly beside a pole of the prior" * bool(self.mesh.poles)
             raise ValueError(f"{what} is infinite, or converges too slowly to compute{beside}")
         return total
-
-    def log_derivatives(self, point: float) -> Floats:
-        """Return the first two derivatives of the log density, from the widest fit that holds."""
-        change = max(1, FIT_CHANGE * abs(self.logpdf(point).item()))
-        scale = reach(lambda x: self.logpdf(x[0]), np.array([point]), change).min()
-        room = min(scale, (point - self.low) / 2, (self.high - point) / 2)
-        shortest = max(WIDTH_SHARE * room, POINT_SHARE * abs(point))
-        units, wider = room ** np.arange(1, 3), np.full(2, np.nan)
-        while room > shortest:
-            points = point + room * chebyshev.chebpts2(FIT_NODES)
-            nodes, logs = (points - point) / room, self.logpdf(points)  # the nodes as they rounded
-            if np.isfinite(logs).all():
-                series = chebyshev.chebfit(nodes, logs - logs[FIT_NODES // 2], FIT_NODES - 1)
-                allowed = FIT_ROUNDING * (1 + abs(logs).max()) + FIT_TOLERANCE * np.ptp(logs)
-                if abs(series[-4:]).max() < allowed:
-                    slopes = [chebyshev.chebder(series, k, 1 / room) for k in (1, 2)]
-                    found = np.array([chebyshev.chebval(0, slope) for slope in slopes])
-                    agree = np.allclose(found * units, wider * units, FIT_AGREEMENT, FIT_AGREEMENT)
-                    if agree or room > NARROW_FIT * units[0]:
-                        return wider if agree else found
-                    wider = found
-            room /= 2
-        raise ValueError(f"theta must be where the prior's density is smooth; got {point:g}")

@@ -17,7 +17,7 @@ from mixlib.numerics.special import HUGE, gamma_entropy, log_gamma_density, log_
 
 VAST = 2.0**100  # a Beta's second shape, large enough to make it a Gamma
 LARGE_SHAPE = 1e5  # from which scipy's Gamma quantiles need mending
-MAX_COUNTS = 2 * 10**7
+MAX_COUNTS = 2 * 10**7  # in one sum
 
 
 def _below(shape: Floats, x: Floats) -> Floats:

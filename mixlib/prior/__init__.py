@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixlib import checks
-from mixlib.numerics import EPS, Floats, Real, Size, evaluate, lobatto, plain
+from mixlib.numerics import EPS, Floats, Real, Size, derivatives, evaluate, lobatto, plain
 from mixlib.numerics.density import Density
 from mixlib.numerics.jumps import cuts_at_jumps
 from mixlib.prior.summaries import Summaries
@@ -200,7 +200,8 @@ class Prior(Summaries):
         for log_weight, piece in self.pieces:
             share = np.exp(log_weight + piece.logpdf(distinct) - total)
             for i in np.flatnonzero((share > 0) | np.isin(distinct, [piece.low, piece.high])):
-                first, second = piece.log_derivatives(distinct[i])
+                room = min(distinct[i] - piece.low, piece.high - distinct[i])
+                first, second = derivatives.log_derivatives(piece.logpdf, distinct[i], room)
                 slope[i] += share[i] * first
                 bend[i] += share[i] * (second + first**2)
         return slope[index].reshape(points.shape), (bend - slope**2)[index].reshape(points.shape)

@@ -81,12 +81,27 @@ def test_a_forecasts_far_tail(disguise):
     assert counts.cdf(0) == relatively((1 + 1e12) ** -2)
 
 
-def test_a_far_forecast_sees_an_atom_and_an_edge():
-    spiked = mx.blend([mx.DiscretePrior([1e9]), stats.norm(0, 1e9)], [0.5, 0.5])
-    expected = (stats.norm.pdf(2) + stats.norm.pdf(1e9, 0, 1e9)) / 2
-    assert mx.Mixture(NORMAL, spiked).predictive([]).pdf(1e9 + 2) == relatively(expected)
-    edge = mx.Mixture(NORMAL, stats.uniform(0, 1e9)).predictive([])
-    assert edge.logpdf(1e9) == relatively(np.log(0.5e-9), 1e-8)
+@pytest.mark.parametrize("far", [1e9, 1e14, 1e30])
+def test_a_far_forecast_is_refused_only_at_an_atom_or_an_edge_of_a_density(far):
+    def forecast(prior):
+        return mx.Mixture(NORMAL, prior).predictive([])
+
+    slab, spike = stats.uniform(far, far), mx.DiscretePrior([1.5 * far])
+    for prior, x in (slab, far), (slab, 2 * far), (mx.blend([slab, spike], [0.5, 0.5]), 1.5 * far):
+        with pytest.raises(ValueError, match="each atom, end and peak"):
+            forecast(prior).pdf(x)
+    inside = far * np.array([1 + 1e-7, 1.5, 2 - 1e-7])
+    assert forecast(slab).pdf(inside) == pytest.approx(1 / far, rel=1e-9, abs=0)
+    assert forecast(spike).pdf(1.5 * far) == relatively(stats.norm.pdf(0))
+    assert forecast(stats.uniform()).logpdf(far) == relatively(-((far - 1) ** 2) / 2)
+
+
+@pytest.mark.parametrize("scale", [1, 1e6])
+def test_a_forecast_keeps_an_exponential_tail_however_far(scale):
+    far = 10.0 ** np.array([9, 14, 19, 25, 40])
+    law = mx.Mixture(NORMAL, stats.logistic(0, scale)).predictive([])
+    expected = -far / scale - np.log(scale) + 0.5 / scale**2
+    assert law.logpdf(far) == pytest.approx(expected, rel=1e-13)
 
 
 def test_tails_add_up_between_whole_numbers():

@@ -25,6 +25,7 @@ from mixlib.exact.sums import SumMethod
 from mixlib.family import RESOLUTION, Sample, require_resolved
 from mixlib.labels import law_of_labels
 from mixlib.numerics import EPS, Floats
+from mixlib.numerics.lobatto import LOG_ROUNDING
 from mixlib.numerics.special import exp_tail
 from mixlib.numerics.threads import one_thread
 from mixlib.prior import History, Prior
@@ -43,7 +44,7 @@ BLUR = 1e6 * EPS  # of theta: a risk from a smaller move of the posterior loses 
 SLOPE_STEP = 1e-6  # of theta, over which the slope of the log prior is taken
 TILTED_ATOL = 1e-10
 OVERSHOOT = 1e-12  # the share by which rounding may carry a redundancy past log 1/w
-DOUBT = 1e-9  # the error allowed in taking a far tail of the sum's law to be the prior's
+DOUBT = marginal.FLAT**2 / 8  # allowed in taking a far tail of the sum's law to be the prior's
 
 
 class Quadrature(SumMethod):
@@ -210,11 +211,12 @@ class Quadrature(SumMethod):
         logs, doubt = np.full(len(totals), -np.inf), np.zeros(len(totals))
         if (far := shares < RESOLUTION).any():
             theta, step = estimates[far], SLOPE_STEP
-            log_prior, nearer = self.prior.logpdf([theta, theta * (1 - step)])
+            log_prior, *sides = self.prior.logpdf(np.outer([1, 1 - step, 1 + step], theta))
             logs[far] = (
                 log_prior - np.log(n * n * family.variance(theta) * family.fisher(theta)) / 2
             )
-            doubt[far] = ((nearer - log_prior) / step * shares[far]) ** 2 / 2
+            slope = abs(sides - log_prior).min(axis=0) / step  # one side may be past an edge
+            doubt[far] = (slope * shares[far]) ** 2 / 2
         near = logs == -np.inf
         logs[near], doubt[near] = self._log_marginal_of_sum(totals[near], n), 0
         return logs, doubt
@@ -256,7 +258,8 @@ class Quadrature(SumMethod):
         """Return the log probability, or density, of a first observation."""
         logs, doubt = self.log_marginal_of_sum(x, 1)
         estimates = self.family.estimate(x, 1)
-        if (far := marginal.relative_error(self.family, estimates, 1) < RESOLUTION).any():
-            doubt[far] += ~marginal.is_level(self.prior, estimates[far])
-        logs[doubt > DOUBT] = self._log_marginal_of_sum(x[doubt > DOUBT], 1)
+        far = marginal.relative_error(self.family, estimates, 1) < RESOLUTION
+        steep = doubt > DOUBT + LOG_ROUNDING * abs(logs)
+        marginal.require_level(self.family, self.prior, estimates[far & ~steep], 1)
+        logs[steep] = self._log_marginal_of_sum(x[steep], 1)
         return logs

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mixlib import checks
 from mixlib.broadcast import in_blocks
 from mixlib.exact.quadrature.likelihoods import REACH, in_groups
 from mixlib.exact.quadrature.posteriors import Posteriors, batch_size, posteriors_for
 from mixlib.exact.sums import NODES, count_ladder, mixture_means
 from mixlib.family import RESOLUTION, ExponentialFamily, require_resolved
-from mixlib.numerics import TINY, Floats, Indices, Mask, Real, lobatto
+from mixlib.numerics import EPS, TINY, Floats, Indices, Real, lobatto
 from mixlib.numerics.integrate import Integral, Intervals
 from mixlib.prior import Prior
 
@@ -23,6 +24,7 @@ RTOL, ATOL = 1e-10, 1e-12
 SIZES = 50  # integrated at once
 NEGLIGIBLE = 1e-14  # prior mass that may be left out of each tail
 FLAT = 1e-5  # a change in the log prior, across a likelihood, whose square is negligible
+FEATURES = "each atom, end and peak of the prior"
 NEAREST = 1e-100  # to 0, where 0 is not in the parameter space
 # The log likelihood is infinite on the boundary, so means of it need cuts this many standard
 # errors from there.
@@ -129,16 +131,21 @@ def _summarise(
         columns = [summary(posteriors, widening[rows]) for summary in summaries]
         values[rows] = np.stack([np.exp(log_density) / widening[rows], *columns], axis=2)
     if (far := (widening > 1) & (values[:, 0] * abs(totals) > NEGLIGIBLE)).any():
-        far[far] = ~is_level(prior, estimates[far])
-        require_resolved(family, estimates[far], n[far], "each atom, end and peak of the prior")
+        require_level(family, prior, estimates[far], n[far] / widening[far])
     return values
 
 
-def is_level(prior: Prior, theta: Floats) -> Mask:
-    """Say where the prior has no atom, edge or steep slope under an unresolved likelihood."""
-    near = np.outer(theta, 1 + RESOLUTION * np.arange(-REACH, REACH + 1))
-    no_atom = np.ptp(np.searchsorted(prior.atoms, near), axis=1) == 0
-    return no_atom & (abs(np.diff(prior.logpdf(near))) < FLAT).all(axis=1)
+def require_level(family: ExponentialFamily, prior: Prior, theta: Floats, n: Real) -> None:
+    """Raise if a likelihood that is too narrow for floats meets an atom, an edge or a slope."""
+    steps = np.outer(
+        np.maximum(relative_error(family, theta, n), EPS), np.arange(-REACH, REACH + 1)
+    )
+    near = theta[:, None] * (1 + steps)
+    logs, no_atom = prior.logpdf(near), np.ptp(np.searchsorted(prior.atoms, near), axis=1) == 0
+    flat = abs(np.diff(logs)) < FLAT + lobatto.LOG_ROUNDING * abs(logs[:, 1:])
+    level = (no_atom & flat.all(axis=1)) | (logs == -np.inf).all(axis=1)
+    what = "small enough that the standard error is above 2e-9 of it, or n smaller"
+    checks.require(level, theta, FEATURES, what)
 
 
 def relative_error(family: ExponentialFamily, theta: Floats, n: Real) -> Floats:
@@ -154,7 +161,7 @@ def cuts(family: ExponentialFamily, prior: Prior, n: Floats) -> Floats:
     """Return, a row for each n, sums that bracket their law and surround the prior's features."""
     atoms = prior.atoms[prior.weights > NEGLIGIBLE / max(len(prior.atoms), 1)]
     if family.space[1] == math.inf:
-        require_resolved(family, atoms, n.max(), "each atom, end and peak of the prior")
+        require_resolved(family, atoms, n.max(), FEATURES)
     pieces = [density for log, density in prior.pieces if log > math.log(NEGLIGIBLE)]
     marks = np.concatenate([atoms, *(density.landmarks(NEGLIGIBLE) for density in pieces)])
     if family.space[0] == 0 and not family.contains(0):
