@@ -156,10 +156,13 @@ def _from_logs(logs: Floats, rule: Rule, noise: Floats) -> list[Floats]:
     size, *highest = abs(sums).swapaxes(0, 1)
     share = (highest[0] + highest[1]) / size
     part = top + np.log(size)
-    error = part + np.log(np.where(share > noise + lobatto.LOG_ROUNDING * abs(top), share, 0))
+    rounding = lobatto.LOG_ROUNDING * abs(top)
+    error = part + np.log(np.where(share > noise + rounding, share, 0))
     unresolved = (share > UNRESOLVED) & (noise < 1) & np.isfinite(top)
     if (coarse := unresolved & (abs(top) > COARSE)).any():
-        error = np.where(coarse & (np.ptp(logs, axis=1) > TOLERANCE * abs(top)), part, error)
+        # All of it is in doubt, and by a margin that so large a log does not round away.
+        uneven = coarse & (np.ptp(logs, axis=1) > TOLERANCE * abs(top))
+        error = np.where(uneven, part + rounding, error)
     if (peaked := unresolved & (top > np.maximum(logs[:, 0], logs[:, -1]))).any():
         error[peaked] += _hidden_rise(logs.swapaxes(1, 2)[peaked])
     return [part, part, error]

@@ -104,6 +104,14 @@ def test_a_forecast_keeps_an_exponential_tail_however_far(scale):
     assert law.logpdf(far) == pytest.approx(expected, rel=1e-13)
 
 
+@pytest.mark.parametrize("x", [1e9, 1e12, 1e14])
+def test_a_far_forecast_finds_a_posterior_just_beside_its_likelihood(x):
+    peak = (np.sqrt(x + 9 / 16) - 0.75) ** 2  # of -t^1.5 - (x - t)^2 / 2
+    prior = stats.gennorm(1.5)
+    expected = prior.logpdf(peak) - (x - peak) ** 2 / 2
+    assert mx.Mixture(NORMAL, prior).predictive([]).logpdf(x) == relatively(expected, 1e-11)
+
+
 def test_tails_add_up_between_whole_numbers():
     law = mx.Mixture(mx.Binomial(10), stats.beta(2, 3)).predictive([1, 4])
     assert law.cdf(2.5) + law.sf(2.5) == relatively(1)
