@@ -16,6 +16,7 @@ from mixlib.numerics.search import first_true
 from mixlib.numerics.special import HUGE, gamma_entropy, log_gamma_density, log_poisson
 
 VAST = 2.0**100  # a Beta's second shape, large enough to make it a Gamma
+SMALL_SHAPE = 30  # below which scipy's log densities, which are faster, are right to 1e-13
 LARGE_SHAPE = 1e5  # from which scipy's Gamma quantiles need mending
 MAX_COUNTS = 2 * 10**7  # in one sum
 
@@ -77,9 +78,12 @@ def _least_count(is_enough: Callable[[Floats], Mask], mu: Floats) -> Floats:
 
 class _Gamma(type(stats.gamma)):  # type: ignore[misc]
     def _logpdf(self, x: Floats, a: Floats) -> Floats:
+        plain = super()._logpdf(x, a)
+        if np.all(a < SMALL_SHAPE):
+            return plain
         with np.errstate(all="ignore"):
             logs = log_gamma_density(a, x) - np.log(x)
-        return np.where(np.isfinite(logs), logs, super()._logpdf(x, a))
+        return np.where(np.isfinite(logs), logs, plain)
 
     def _cdf(self, x: Floats, a: Floats) -> Floats:
         return _below(a, x)
@@ -114,11 +118,14 @@ class _InverseGamma(type(stats.invgamma)):  # type: ignore[misc]
 
 class _Beta(type(stats.beta)):  # type: ignore[misc]
     def _logpdf(self, x: Floats, a: Floats, b: Floats) -> Floats:
+        plain = super()._logpdf(x, a, b)
+        if np.all(a + b < SMALL_SHAPE):
+            return plain
         # Two Gamma variables, given their sum.
         with np.errstate(all="ignore"):
             parts = log_gamma_density(a, (a + b) * x) + log_gamma_density(b, (a + b) * (1 - x))
             logs = parts - log_gamma_density(a + b, a + b) - np.log(x * (1 - x))
-        return np.where(np.isfinite(logs), logs, super()._logpdf(x, a, b))
+        return np.where(np.isfinite(logs), logs, plain)
 
     def _entropy(self, a: float, b: float) -> Floats:
         return gamma_entropy(a) + gamma_entropy(b) - gamma_entropy(a + b) - special.digamma(a + b)
