@@ -3,6 +3,7 @@
 from mixlib.family.base import Family, Sample, check_family
 from mixlib.family.exponential_family import (
     RESOLUTION,
+    RESOLVED,
     ExponentialFamily,
     require_resolved,
     require_whole,
@@ -10,6 +11,7 @@ from mixlib.family.exponential_family import (
 
 __all__ = [
     "RESOLUTION",
+    "RESOLVED",
     "ExponentialFamily",
     "Family",
     "Sample",

@@ -19,6 +19,7 @@ DEPTH = 42  # a chance of exp(-DEPTH) is lost in the rounding of a sum
 MAX_REACH, BISECTIONS = 1e4, 11
 MAX_OBSERVATION = 1e100  # in size, so that squares and sums do not overflow
 RESOLUTION = 2e-9  # the narrowest likelihood that floats resolve, as a share of theta
+RESOLVED = "small enough that the standard error is above 2e-9 of it, or n smaller"
 MASS_TOLERANCE = 1e-9  # on the total probability of the likely sums
 THETA_RANGE = 1e-140, 1e90  # the sizes of theta over which integrals can be taken
 
@@ -171,8 +172,7 @@ def require_resolved(family: ExponentialFamily, theta: Real, n: Real, name: str)
         checks.require(np.abs(theta) > least, theta, name, "above 1e-140 in size")
     flat, reach = family.flatten(theta), 2 / np.sqrt(n)
     width = (family.unflatten(flat + reach) - family.unflatten(flat - reach)) / 4
-    what = "small enough that the standard error is above 2e-9 of it, or n smaller"
-    checks.require(width >= RESOLUTION * np.abs(theta), theta, name, what)
+    checks.require(width >= RESOLUTION * np.abs(theta), theta, name, RESOLVED)
 
 
 def require_whole(family: ExponentialFamily, mass: Floats, rounding: Real) -> None:

@@ -258,8 +258,8 @@ class Quadrature(SumMethod):
         """Return the log probability, or density, of a first observation."""
         logs, doubt = self.log_marginal_of_sum(x, 1)
         estimates = self.family.estimate(x, 1)
-        far = marginal.relative_error(self.family, estimates, 1) < RESOLUTION
         steep = doubt > DOUBT + LOG_ROUNDING * abs(logs)
-        marginal.require_level(self.family, self.prior, estimates[far & ~steep], 1)
+        if (far := marginal.relative_error(self.family, estimates, 1) < RESOLUTION).any():
+            marginal.require_level(self.family, self.prior, estimates[far & ~steep], 1)
         logs[steep] = self._log_marginal_of_sum(x[steep], 1)
         return logs

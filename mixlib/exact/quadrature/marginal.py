@@ -12,7 +12,7 @@ from mixlib.broadcast import in_blocks
 from mixlib.exact.quadrature.likelihoods import REACH, in_groups
 from mixlib.exact.quadrature.posteriors import Posteriors, batch_size, posteriors_for
 from mixlib.exact.sums import NODES, count_ladder, mixture_means
-from mixlib.family import RESOLUTION, ExponentialFamily, require_resolved
+from mixlib.family import RESOLUTION, RESOLVED, ExponentialFamily, require_resolved
 from mixlib.numerics import EPS, TINY, Floats, Indices, Real, lobatto
 from mixlib.numerics.integrate import Integral, Intervals
 from mixlib.prior import Prior
@@ -144,8 +144,7 @@ def require_level(family: ExponentialFamily, prior: Prior, theta: Floats, n: Rea
     logs, no_atom = prior.logpdf(near), np.ptp(np.searchsorted(prior.atoms, near), axis=1) == 0
     flat = abs(np.diff(logs)) < FLAT + lobatto.LOG_ROUNDING * abs(logs[:, 1:])
     level = (no_atom & flat.all(axis=1)) | (logs == -np.inf).all(axis=1)
-    what = "small enough that the standard error is above 2e-9 of it, or n smaller"
-    checks.require(level, theta, FEATURES, what)
+    checks.require(level, theta, FEATURES, RESOLVED)
 
 
 def relative_error(family: ExponentialFamily, theta: Floats, n: Real) -> Floats:
